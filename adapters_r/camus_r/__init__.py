@@ -1,0 +1,1 @@
+"""Adapters to methods written in R."""

@@ -1,0 +1,1 @@
+"""Annotate single-cell data from several references and methods, and pick the best result without truth."""

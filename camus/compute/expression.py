@@ -1,0 +1,79 @@
+"""Normalisation and summaries of cells by genes matrices."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from camus.data import Cells, step
+
+
+def blocks(n_rows: int, size: int = 4096) -> Iterator[slice]:
+    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def with_values(x: csr_array, values: np.ndarray) -> csr_array:
+    """A matrix with the pattern of `x`, which is shared and not copied."""
+    return csr_array((values, x.indices, x.indptr), shape=x.shape)
+
+
+def row_sums(x: csr_array) -> np.ndarray:
+    return np.asarray(x @ np.ones(x.shape[1], dtype=x.dtype))
+
+
+def scale_rows(x: csr_array, total: float = 1.0) -> csr_array:
+    """Scale each row to sum to `total`. Empty rows stay empty."""
+    sums = row_sums(x)
+    factors = np.repeat((total / np.where(sums > 0, sums, 1)).astype(np.float32), np.diff(x.indptr))
+    factors *= x.data
+    return with_values(x, factors)
+
+
+def normalised(cells: Cells, total: float = 1e4) -> csr_array:
+    return scale_rows(cells.x, total)
+
+
+@step
+def log_normalised(cells: Cells, total: float = 1e4) -> csr_array:
+    """The natural log of 1 + each cell scaled to `total`."""
+    x = normalised(cells, total)
+    np.log1p(x.data, out=x.data)
+    return x
+
+
+def column_moments(x: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and unbiased variance."""
+    n_rows, n_columns = x.shape
+    sums, squares = np.zeros(n_columns), np.zeros(n_columns)
+    for rows in blocks(n_rows, 1024):
+        pointers = x.indptr[rows.start : rows.stop + 1]
+        stored = slice(pointers[0], pointers[-1])
+        values = x.data[stored].astype(np.float64)
+        block = csr_array((values, x.indices[stored], pointers - pointers[0]), shape=(len(pointers) - 1, n_columns))
+        ones = np.ones(block.shape[0])
+        sums += ones @ block
+        np.square(block.data, out=block.data)
+        squares += ones @ block
+    mean = sums / n_rows
+    return mean, np.maximum(squares - n_rows * mean**2, 0) / max(n_rows - 1, 1)
+
+
+def one_hot(codes: np.ndarray, n_groups: int) -> csr_array:
+    """Rows by groups indicators. A negative code gives an empty row."""
+    coded = codes >= 0
+    pointers = np.concatenate([[0], np.cumsum(coded)]).astype(np.int32)
+    values = np.ones(pointers[-1], dtype=np.float32)
+    return csr_array((values, codes[coded].astype(np.int32), pointers), shape=(len(codes), n_groups))
+
+
+def group_means(x: csr_array | np.ndarray, codes: np.ndarray, n_groups: int) -> np.ndarray:
+    """Groups by columns means; zeros for an empty group."""
+    means = scale_rows(one_hot(codes, n_groups).T.tocsr()) @ x
+    return np.asarray(means.toarray() if issparse(means) else means)
+
+
+def unit_rows(x: np.ndarray, *, centre: bool = False) -> np.ndarray:
+    """Rows of length 1, whose products are cosines or, when centred, correlations. Zero rows stay zero."""
+    if centre:
+        x = x - x.mean(axis=1, keepdims=True)
+    return np.asarray(x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12))

@@ -1,0 +1,36 @@
+"""Nearest neighbours: exact for small searches, through an inverted index for large ones."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+EXACT_PAIRS = 400_000_000
+PROBED_LISTS = 16
+
+
+def nearest(points: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each query, the indices of its (at most) k nearest points and their Euclidean distances, nearest first."""
+    import faiss
+
+    points = np.ascontiguousarray(points, dtype=np.float32)
+    queries = np.ascontiguousarray(queries, dtype=np.float32)
+    k = min(k, len(points))
+    if len(points) * len(queries) <= EXACT_PAIRS or len(points) < 5000:
+        squares, indices = faiss.knn(queries, points, k)
+    else:
+        index = faiss.index_factory(points.shape[1], f"IVF{int(len(points) ** 0.5)},Flat")
+        index.cp.max_points_per_centroid = 64
+        index.train(points)
+        index.add(points)
+        index.nprobe = PROBED_LISTS
+        squares, indices = index.search(queries, k)
+        short = indices[:, -1] < 0  # the probed lists held fewer than k points
+        if short.any():
+            squares[short], indices[short] = faiss.knn(queries[short], points, k)
+    return indices, np.sqrt(np.maximum(squares, 0))
+
+
+def neighbour_average(indices: np.ndarray, n_points: int) -> csr_array:
+    """The queries by points matrix that averages over each query's neighbours."""
+    n_queries, k = indices.shape
+    weights = np.full(indices.size, 1 / k, dtype=np.float32)
+    return csr_array((weights, indices.flatten(), np.arange(n_queries + 1) * k), shape=(n_queries, n_points))

@@ -1,0 +1,124 @@
+"""Prepared, read-only inputs, and the results that plugins hand back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from camus.data.steps import Memo
+
+ABSTAIN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Cells by genes. A cell may be all zeros.
+
+    Attributes
+    ----------
+    x
+        Float32 values on a linear scale: counts, CPM or RPKM, or log values with the log undone.
+    kind
+        What the file held: "counts", "normalised" or "log". Only a preclusterer can also meet "scaled" (z-scores).
+    batch
+        The code of each cell's sample or section, if known.
+    coordinates
+        Each cell's position in its section, if known.
+    """
+
+    x: csr_array
+    kind: str = "counts"
+    batch: np.ndarray | None = None
+    coordinates: np.ndarray | None = None
+    memo: Memo = field(default_factory=Memo, repr=False)
+
+    def __len__(self) -> int:
+        return int(self.x.shape[0])
+
+    @property
+    def n_genes(self) -> int:
+        return int(self.x.shape[1])
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return replace(
+            self,
+            x=self.x[rows],
+            batch=None if self.batch is None else self.batch[rows],
+            coordinates=None if self.coordinates is None else self.coordinates[rows],
+            memo=Memo(),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Homology:
+    """Both sides before orthologues were merged. `links` is reference genes by query genes, many to many."""
+
+    reference: Cells
+    query: Cells
+    links: csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One reference and the query, on the same genes in the same order.
+
+    Attributes
+    ----------
+    labels
+        The type of each reference cell, from 0 to `n_types - 1`. Every type has a cell, perhaps only one.
+    genes
+        The query's name for each column.
+    homology
+        For methods that model orthologues themselves. None when several references were stacked.
+    """
+
+    reference: Cells
+    labels: np.ndarray
+    query: Cells
+    genes: Sequence[str]
+    seed: int = 0
+    homology: Homology | None = None
+    memo: Memo = field(default_factory=Memo, repr=False)
+
+    @property
+    def n_types(self) -> int:
+        return int(self.labels.max()) + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A type code per query cell (-1 abstains), and optionally cells by types probabilities."""
+
+    labels: np.ndarray
+    probabilities: np.ndarray | None = None
+
+    @classmethod
+    def from_probabilities(cls, probabilities: np.ndarray) -> Self:
+        return cls(probabilities.argmax(axis=1), probabilities)
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """Both sides in one space. The framework labels each query cell from its nearest reference cells."""
+
+    reference: np.ndarray
+    query: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Pretrained:
+    """A stored model. `predict` gets query cells on the model's genes, and a mask of those that the query has."""
+
+    genes: Sequence[str]
+    types: Sequence[str]
+    predict: Callable[[Cells, np.ndarray], Prediction]
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhood:
+    """A preclusterer's view of the query: a symmetric graph of cells, and its clusters at any resolution."""
+
+    graph: csr_array
+    cluster: Callable[[float], np.ndarray]

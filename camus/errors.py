@@ -1,0 +1,17 @@
+"""The failures that CAMUS explains to its users."""
+
+
+class CamusError(Exception):
+    """A failure whose message is meant for the user."""
+
+
+class InputError(CamusError, ValueError):
+    """The input cannot be used. The message names the cause and the cure."""
+
+
+class NoResultError(CamusError):
+    """Every candidate failed."""
+
+
+class MethodError(CamusError):
+    """A method cannot work on this reference and query. It costs that candidate only."""

@@ -1,0 +1,18 @@
+"""What a plugin describes itself with. Importing this loads no numerical library."""
+
+from camus.plugin.hookspecs import hookimpl
+from camus.plugin.requirements import Environment, Package, Requirement
+from camus.plugin.specs import Annotator, Modality, Options, Preclusterer, Scorer, Strategy
+
+__all__ = [
+    "Annotator",
+    "Environment",
+    "Modality",
+    "Options",
+    "Package",
+    "Preclusterer",
+    "Requirement",
+    "Scorer",
+    "Strategy",
+    "hookimpl",
+]

@@ -1,0 +1,35 @@
+"""What a plugin needs installed, checked without importing it."""
+
+import importlib.metadata
+import importlib.util
+from dataclasses import dataclass
+from typing import Protocol
+
+from camus.plugin.environments import Environment
+
+__all__ = ["Environment", "Package", "Requirement"]
+
+
+class Requirement(Protocol):
+    def missing(self) -> str | None:
+        """What is missing and the command that installs it; None when it is found."""
+
+    def version(self) -> str:
+        """The installed version, for cache keys and the run record."""
+
+
+@dataclass(frozen=True)
+class Package:
+    """A Python package: its import name, its distribution and the command that installs it."""
+
+    module: str
+    distribution: str
+    install: str
+
+    def missing(self) -> str | None:
+        if importlib.util.find_spec(self.module) is None:
+            return f"needs {self.distribution}; install it with: {self.install}"
+        return None
+
+    def version(self) -> str:
+        return f"{self.distribution} {importlib.metadata.version(self.distribution)}"

@@ -1,0 +1,115 @@
+"""Descriptions of plugins. `code` names a function as "module:function", which is imported on use."""
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from camus.plugin.requirements import Requirement
+
+
+class Options(BaseModel):
+    """Base of every set of typed options: frozen, and unknown keys are rejected."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Component:
+    name: str
+    summary: str
+    code: str
+    options: type[Options] = Options
+    requires: tuple[Requirement, ...] = ()
+
+    def load(self) -> Callable[..., Any]:
+        function: Callable[..., Any] = pkgutil.resolve_name(self.code)
+        return function
+
+    def unavailable(self) -> str | None:
+        """What is missing and how to install it; None when every requirement is found."""
+        return next(filter(None, (requirement.missing() for requirement in self.requires)), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annotator(Component):
+    """A method that labels query cells.
+
+    Attributes
+    ----------
+    form
+        "inductive": `code(task, options)` fits on the reference and returns a function from a block of query `Cells`
+        to a `Prediction`. "joint": `code(task, options)` sees both sides and returns a `Prediction` or an `Embedding`.
+    needs
+        "counts" skips the method unless both sides hold counts; "expression" also takes CPM, RPKM and log values.
+    probabilities
+        Whether its probabilities are graded enough for the ensemble strategy.
+    uses_query_clusters
+        Whether it tunes itself on clusters of the query, which inflates any score that compares with clusters.
+    max_query_cells
+        A joint method gets a random sample of at most this many query cells; the rest follow their neighbours.
+    model_code
+        For a method that can also apply a pretrained model: a function from the model's path to a `Pretrained`.
+    version
+        Raise it when results change, so that cached ones are not reused.
+    """
+
+    form: Literal["inductive", "joint"]
+    modalities: tuple[str, ...] = ("rna",)
+    needs: Literal["counts", "expression"] = "expression"
+    origin: Literal["own", "rewritten", "wrapped"] = "own"
+    citation: str = ""
+    probabilities: bool = True
+    uses_query_clusters: bool = False
+    max_query_cells: int | None = None
+    model_code: str | None = None
+    version: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preclusterer(Component):
+    """`code(cells, seed)` returns a `Neighbourhood` of the query."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strategy(Component):
+    """`code(contest, options)` returns new candidates. Strategies run in the order that the config names them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorer(Component):
+    """`code(contest, options)` returns the `Scores` of the contest's candidates."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modality:
+    """A kind of query data.
+
+    Attributes
+    ----------
+    panels
+        Method names by panel. The panel "all" is implied: every available annotator of the modality.
+    originals
+        The authors' own implementation of a panel's method, which `--paper` prefers where it is installed.
+    min_shared_genes, min_shared_share
+        A reference must share this many genes with the query, and this share of the smaller gene set.
+    diagnose
+        Optionally "module:function" from a `Task` to the pairs of reference types that its genes cannot separate.
+    """
+
+    name: str
+    summary: str
+    panels: Mapping[str, tuple[str, ...]]
+    preclusterer: str
+    paper_preclusterer: str
+    scorer: str
+    paper_scorer: str
+    strategies: tuple[str, ...]
+    paper_strategies: tuple[str, ...]
+    resolution: float
+    min_shared_genes: int
+    min_shared_share: float
+    originals: Mapping[str, str] = field(default_factory=dict)
+    diagnose: str | None = None

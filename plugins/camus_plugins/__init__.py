@@ -1,0 +1,11 @@
+"""The built-in plugins. They register through the same entry point and hooks as anyone else's."""
+
+from collections.abc import Iterable
+
+from camus.plugin import Annotator, hookimpl
+from camus_plugins.catalogue import classic, heavy
+
+
+@hookimpl
+def camus_annotators() -> Iterable[Annotator]:
+    return *classic.ANNOTATORS, *heavy.ANNOTATORS

@@ -1,0 +1,1 @@
+"""The code of the built-in annotators, one method a module."""

@@ -1,0 +1,1 @@
+"""Numerical blocks that several built-ins share."""

@@ -1,0 +1,28 @@
+"""Variable genes."""
+
+import numpy as np
+
+from camus.compute import column_moments, normalised
+from camus.data import Cells, step
+
+MEAN_BINS = 20
+
+
+@step
+def dispersed_genes(cells: Cells, n_genes: int, total: float = 1e4) -> np.ndarray:
+    """The genes most dispersed for their mean (scanpy's "seurat" flavour), in column order; all when few."""
+    if cells.n_genes <= n_genes:
+        return np.arange(cells.n_genes)
+    mean, variance = column_moments(normalised(cells, total))
+    varies = (mean > 0) & (variance > 0)
+    if varies.sum() <= n_genes:
+        return np.flatnonzero(varies) if varies.any() else np.arange(n_genes)
+    level = np.log1p(mean)
+    bins = np.digitize(level, np.linspace(level.min(), level.max(), MEAN_BINS + 1)[1:-1], right=True)[varies]
+    dispersion = np.log(variance[varies] / mean[varies])
+    sizes = np.bincount(bins)
+    centre = np.bincount(bins, dispersion) / np.maximum(sizes, 1)
+    spread = np.sqrt(np.bincount(bins, (dispersion - centre[bins]) ** 2) / np.maximum(sizes - 1, 1))
+    # A gene alone in its bin scores 1, as in scanpy.
+    score = np.where(sizes[bins] > 1, (dispersion - centre[bins]) / np.maximum(spread[bins], 1e-12), 1)
+    return np.sort(np.flatnonzero(varies)[np.argsort(-score, kind="stable")[:n_genes]])

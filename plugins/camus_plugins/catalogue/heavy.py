@@ -1,0 +1,3 @@
+from camus.plugin import Annotator
+
+ANNOTATORS: tuple[Annotator, ...] = ()
