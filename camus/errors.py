@@ -15,3 +15,7 @@ class NoResultError(CamusError):
 
 class MethodError(CamusError):
     """A method cannot work on this reference and query. It costs that candidate only."""
+
+
+class MethodWarning(UserWarning):
+    """Something that a method did differently than asked. It is recorded with the run."""

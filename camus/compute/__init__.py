@@ -8,15 +8,20 @@ from camus.compute.expression import (
     normalised,
     one_hot,
     row_sums,
+    sample_per_group,
     scale_rows,
+    softmax,
+    top_columns,
     unit_rows,
     with_values,
 )
+from camus.compute.information import adjusted_mutual_information
 from camus.compute.neighbours import nearest, neighbour_average
 from camus.compute.pca import Components, fit_components
 
 __all__ = [
     "Components",
+    "adjusted_mutual_information",
     "blocks",
     "column_moments",
     "fit_components",
@@ -27,7 +32,10 @@ __all__ = [
     "normalised",
     "one_hot",
     "row_sums",
+    "sample_per_group",
     "scale_rows",
+    "softmax",
+    "top_columns",
     "unit_rows",
     "with_values",
 ]

@@ -77,3 +77,21 @@ def unit_rows(x: np.ndarray, *, centre: bool = False) -> np.ndarray:
     if centre:
         x = x - x.mean(axis=1, keepdims=True)
     return np.asarray(x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12))
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def top_columns(scores: np.ndarray, k: int) -> np.ndarray:
+    """The positions of the k highest scores along the last axis, highest first; ties keep their order."""
+    return np.argsort(-scores, axis=-1, kind="stable")[..., :k]
+
+
+def sample_per_group(codes: np.ndarray, limit: int | np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Sorted rows, drawn at random, with at most `limit` (one number, or one per group) of each group."""
+    order = np.lexsort((rng.random(len(codes)), codes))
+    sizes = np.bincount(codes)
+    place = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return np.sort(order[place < np.broadcast_to(limit, sizes.shape)[codes[order]]])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from camus.data.steps import Memo
 
@@ -85,6 +85,10 @@ class Task:
     @property
     def n_types(self) -> int:
         return int(self.labels.max()) + 1
+
+    def unmerged(self) -> Homology:
+        """Each side with its own genes, or with the shared ones where those are all that is left."""
+        return self.homology or Homology(self.reference, self.query, eye_array(self.query.n_genes, format="csr"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
 """What a plugin describes itself with. Importing this loads no numerical library."""
 
+from camus.plugin.environments import Environment
 from camus.plugin.hookspecs import hookimpl
-from camus.plugin.requirements import Environment, Package, Requirement
+from camus.plugin.requirements import Package, Requirement
 from camus.plugin.specs import Annotator, Modality, Options, Preclusterer, Scorer, Strategy
 
 __all__ = [

@@ -1,13 +1,10 @@
 """What a plugin needs installed, checked without importing it."""
 
+import importlib
 import importlib.metadata
 import importlib.util
 from dataclasses import dataclass
 from typing import Protocol
-
-from camus.plugin.environments import Environment
-
-__all__ = ["Environment", "Package", "Requirement"]
 
 
 class Requirement(Protocol):
@@ -16,6 +13,9 @@ class Requirement(Protocol):
 
     def version(self) -> str:
         """The installed version, for cache keys and the run record."""
+
+    def check(self) -> None:
+        """Really load it, and raise if that fails."""
 
 
 @dataclass(frozen=True)
@@ -33,3 +33,6 @@ class Package:
 
     def version(self) -> str:
         return f"{self.distribution} {importlib.metadata.version(self.distribution)}"
+
+    def check(self) -> None:
+        importlib.import_module(self.module)

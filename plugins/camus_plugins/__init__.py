@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from camus.plugin import Annotator, hookimpl
-from camus_plugins.catalogue import classic, heavy
+from camus_plugins.catalogue import annotators
 
 
 @hookimpl
 def camus_annotators() -> Iterable[Annotator]:
-    return *classic.ANNOTATORS, *heavy.ANNOTATORS
+    return annotators.ANNOTATORS

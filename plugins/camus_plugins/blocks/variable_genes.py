@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camus.compute import column_moments, normalised
+from camus.compute import column_moments, normalised, top_columns, with_values
 from camus.data import Cells, step
 
 MEAN_BINS = 20
@@ -25,4 +25,25 @@ def dispersed_genes(cells: Cells, n_genes: int, total: float = 1e4) -> np.ndarra
     spread = np.sqrt(np.bincount(bins, (dispersion - centre[bins]) ** 2) / np.maximum(sizes - 1, 1))
     # A gene alone in its bin scores 1, as in scanpy.
     score = np.where(sizes[bins] > 1, (dispersion - centre[bins]) / np.maximum(spread[bins], 1e-12), 1)
-    return np.sort(np.flatnonzero(varies)[np.argsort(-score, kind="stable")[:n_genes]])
+    return np.sort(np.flatnonzero(varies)[top_columns(score, n_genes)])
+
+
+@step
+def stabilised_genes(cells: Cells, n_genes: int) -> np.ndarray:
+    """The genes of highest variance after standardising by a mean-variance trend (Seurat's "vst"); all when few."""
+    from skmisc.loess import loess
+
+    mean, variance = column_moments(cells.x)
+    varies = np.flatnonzero(variance > 0)
+    if len(varies) <= max(n_genes, 100):
+        return varies
+    trend = loess(np.log10(mean[varies]), np.log10(variance[varies]), span=0.3, degree=2, trace_hat="approximate")
+    trend.fit()
+    sd = np.ones(cells.n_genes)
+    sd[varies] = np.sqrt(10**trend.outputs.fitted_values)
+    ceiling = (mean + sd * np.sqrt(len(cells))).astype(np.float32)
+    capped_mean, capped_variance = column_moments(
+        with_values(cells.x, np.minimum(cells.x.data, ceiling[cells.x.indices]))
+    )
+    spread = (capped_variance + (capped_mean - mean) ** 2 * len(cells) / (len(cells) - 1)) / sd**2
+    return np.sort(top_columns(spread, n_genes))

@@ -1,0 +1,127 @@
+"""Every setting of a run. Flags and keyword arguments override a YAML file, which overrides the defaults."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo
+
+from camus.errors import InputError
+from camus.plugin import Options
+
+ENSEMBL = "ensembl"
+MAX_YAML_BYTES = 5_000_000
+
+
+def _beside_the_yaml(path: Path, info: ValidationInfo) -> Path:
+    if str(path) == ENSEMBL:
+        return path
+    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+
+
+def _split(names: Any) -> Any:
+    return tuple(filter(None, map(str.strip, names.split(",")))) if isinstance(names, str) else names
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(values))
+
+
+FilePath = Annotated[Path, AfterValidator(_beside_the_yaml)]
+Paths = Annotated[
+    tuple[FilePath, ...], BeforeValidator(lambda paths: (paths,) if isinstance(paths, str | Path) else paths)
+]
+Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_distinct)]
+
+
+class MatrixChoice(Options):
+    """Overrides for reading one file. By default the matrix, its kind and the gene names are found."""
+
+    matrix: str | None = None
+    kind: Literal["counts", "normalised", "log", "log2", "log10", "scaled"] | None = None
+    gene_key: str | None = None
+    species: str | None = None
+
+
+class ReferenceChoice(MatrixChoice):
+    path: FilePath | None = None
+    label_key: str | None = None
+
+
+class Config(Options):
+    """The settings of `annotate` and `rank`; docs/configuration.md explains each. None takes the modality's default."""
+
+    modality: str = "rna"
+    label_key: str | None = None
+    batch_key: str | None = None
+    query: MatrixChoice = MatrixChoice()
+    references: dict[str, ReferenceChoice] = Field(default_factory=dict)
+    reference_defaults: MatrixChoice = MatrixChoice()
+    orthologs: Paths = ()
+    ensembl_url: str = "https://www.ensembl.org/biomart/martservice"
+
+    paper: bool = False
+    panel: str | None = None
+    methods: Names | None = None
+    panels: dict[str, Names] = Field(default_factory=dict)
+    options: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    columns: Names = ()
+    models: Paths = ()
+    strategies: Names | None = None
+
+    score: str | None = None
+    preclusterer: str | None = None
+    resolution: Annotated[float, Field(gt=0, allow_inf_nan=False)] | Literal["search"] | None = None
+    markers: FilePath | None = None
+    label_map: FilePath | None = None
+    harmonise: bool | None = None
+
+    jobs: Annotated[int, Field(ge=1)] | None = None
+    timeout: Annotated[float, Field(gt=0, le=1e6)] = 21_600
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    cache: FilePath | None = None
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def load_config(base: Config | str | Path | None = None, **settings: Any) -> Config:
+    """Lay the settings that are not None over a config or a YAML file."""
+    if isinstance(base, str | Path):
+        base = read_yaml(Config, Path(base))
+    given = {key: value for key, value in settings.items() if value is not None}
+    below = base.model_dump(exclude_unset=True) if base else {}
+    if given.keys() & {"panel", "methods"}:
+        below = {key: value for key, value in below.items() if key not in ("panel", "methods")}
+    return validate(Config, _merged(below, given), "settings")
+
+
+def read_yaml(model: type[Model], path: Path) -> Model:
+    """Relative paths in the file are relative to its folder."""
+    try:
+        if path.stat().st_size > MAX_YAML_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_YAML_BYTES:,} bytes for a YAML file.")
+        content = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
+    return validate(model, {} if content is None else content, str(path), folder=path.parent)
+
+
+def validate(model: type[Model], values: Any, where: str, folder: Path = Path()) -> Model:
+    try:
+        return model.model_validate(values, context={"folder": folder})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] != "extra_forbidden":
+            raise InputError(f"{where}: {key or 'the content'}: {problem['msg']}.") from None
+        known = difflib.get_close_matches(key, list(model.model_fields), n=30, cutoff=0)
+        hint = f"Known keys: {', '.join(known) or 'none'}." if len(problem["loc"]) == 1 else "Check its spelling."
+        raise InputError(f"{where}: unknown key {key!r}. {hint}") from None
+
+
+def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    nested = {key for key, value in above.items() if isinstance(value, Mapping) and key in below}
+    return {**below, **above} | {key: _merged(below[key], above[key]) for key in nested}

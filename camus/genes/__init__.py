@@ -1,0 +1,1 @@
+"""Matching genes between data sets, within and across species."""

@@ -1,0 +1,1 @@
+"""Matching type names between references, by spelling and by expression."""

@@ -1,0 +1,169 @@
+"""Read a query or a reference from an .h5ad file or an AnnData."""
+
+import difflib
+import hashlib
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import anndata
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from camus.config import MatrixChoice
+from camus.data import Cells
+from camus.errors import InputError
+from camus.genes.names import GeneNames
+from camus.labels.spelling import encode
+from camus.read.matrix import Matrix, read_matrix
+from camus.read.scales import LOG_BASES
+
+Source = AnnData | str | PathLike[str]
+
+MIN_QUERY_CELLS = 10
+MAX_TYPES = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A code per cell (-1 where blank), and the name of each code."""
+
+    codes: np.ndarray
+    types: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A query or a reference. `columns` holds only the label columns that were asked for."""
+
+    name: str
+    cells: Cells
+    cell_names: pd.Index
+    genes: GeneNames
+    columns: Mapping[str, Labels]
+    species: str | None = None
+    record: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> Labels:
+        """A reference's labels."""
+        return next(iter(self.columns.values()))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        cells = self.cells
+        arrays = cells.x.data, cells.x.indices, cells.x.indptr, cells.batch, cells.coordinates
+        return digest(cells.kind, cells.x.shape, *arrays)
+
+
+def digest(*parts: Any) -> str:
+    """A hash of arrays and plain values."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode())
+        hashed.update(b"|")
+    return hashed.hexdigest()[:32]
+
+
+def read_query(
+    source: Source, choice: MatrixChoice, *, columns: tuple[str, ...], batch_key: str | None, allow_scaled: bool
+) -> Dataset:
+    name = "query" if isinstance(source, AnnData) else Path(source).stem
+    with opened(source) as adata:
+        if adata.n_obs < MIN_QUERY_CELLS:
+            raise InputError(f"{name} has {adata.n_obs} cells; clustering needs at least {MIN_QUERY_CELLS}.")
+        labels = {column: read_labels(adata, column, name) for column in columns}
+        batch = _read_batch(adata, batch_key, name) if batch_key else None
+        matrix = read_matrix(adata, choice, name, allow_scaled=allow_scaled)
+        cells = Cells(matrix.x, _kind(matrix.scale), batch, _read_coordinates(adata))
+        genes = GeneNames.from_var(matrix.var, choice.gene_key, name)
+        return Dataset(name, cells, adata.obs_names, genes, labels, choice.species, _record(source, matrix))
+
+
+def read_reference(source: Source, name: str, choice: MatrixChoice, label_key: str) -> Dataset:
+    """Cells without a label or without counts are left out, and counted in the record."""
+    with opened(source) as adata:
+        labels = read_labels(adata, label_key, name)
+        matrix = read_matrix(adata, choice, name, allow_scaled=False)
+        kept = np.flatnonzero((labels.codes >= 0) & (np.diff(matrix.x.indptr) > 0))
+        cell_names = adata.obs_names[kept]
+    codes, present = pd.factorize(labels.codes[kept])
+    if len(present) < 2:
+        raise InputError(f"{name}: column {label_key!r} names {len(present)} cell type(s); a reference needs two.")
+    if len(present) == len(kept) > 200:
+        raise InputError(f"{name}: column {label_key!r} differs in every cell. Name the column of cell types.")
+    left_out = matrix.x.shape[0] - len(kept)
+    cells = Cells(matrix.x[kept] if left_out else matrix.x, _kind(matrix.scale))
+    genes = GeneNames.from_var(matrix.var, choice.gene_key, name)
+    labels = Labels(codes.astype(np.int32), [labels.types[code] for code in present])
+    record = _record(source, matrix) | {"label_key": label_key, "types": len(present), "cells_left_out": left_out}
+    return Dataset(name, cells, cell_names, genes, {label_key: labels}, choice.species, record)
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[AnnData]:
+    if isinstance(source, AnnData):
+        yield source
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):  # anndata's notes on repeated names, which we handle
+            adata = anndata.read_h5ad(existing_file(source), backed="r")
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot read {source} as .h5ad ({error}). Save it with AnnData.write_h5ad.") from error
+    try:
+        yield adata
+    finally:
+        adata.file.close()
+
+
+def existing_file(path: str | PathLike[str]) -> Path:
+    if not Path(path).is_file():
+        raise InputError(f"File not found: {path}. Check the path.")
+    return Path(path)
+
+
+def read_labels(adata: AnnData, column: str, name: str) -> Labels:
+    values = _column(adata, column, name)
+    if values.nunique() > MAX_TYPES:
+        raise InputError(f"{name}: column {column!r} has over {MAX_TYPES:,} values. Name a column of cell types.")
+    return Labels(*encode(values))
+
+
+def _column(adata: AnnData, column: str, name: str) -> pd.Series:
+    if column in adata.obs:
+        return adata.obs[column]
+    available = [str(key) for key in adata.obs.columns]
+    alike = [key for key in available if key.strip().casefold() == column.strip().casefold()]
+    if len(alike) == 1:
+        return adata.obs[alike[0]]
+    closest = difflib.get_close_matches(column, available, n=20, cutoff=0)
+    raise InputError(f"{name} has no column {column!r} in obs. Its columns: {', '.join(closest) or 'none'}.")
+
+
+def _read_batch(adata: AnnData, column: str, name: str) -> np.ndarray:
+    codes = pd.factorize(_column(adata, column, name))[0].astype(np.int32)
+    if (codes < 0).any():
+        raise InputError(f"{name}: batch column {column!r} is blank in {(codes < 0).sum()} cells. Fill it in.")
+    return np.asarray(codes)
+
+
+def _read_coordinates(adata: AnnData) -> np.ndarray | None:
+    return np.array(adata.obsm["spatial"], dtype=np.float64) if "spatial" in adata.obsm else None
+
+
+def _kind(scale: str) -> str:
+    return "log" if scale in LOG_BASES else scale
+
+
+def _record(source: Source, matrix: Matrix) -> dict[str, Any]:
+    path = None if isinstance(source, AnnData) else str(source)
+    n_cells, n_genes = matrix.x.shape
+    return {"path": path, "matrix": matrix.location, "kind": matrix.scale, "cells": n_cells, "genes": n_genes}

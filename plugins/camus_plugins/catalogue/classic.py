@@ -1,3 +1,0 @@
-from camus.plugin import Annotator
-
-ANNOTATORS: tuple[Annotator, ...] = ()
