@@ -1,1 +1,35 @@
 """Annotate single-cell data from several references and methods, and pick the best result without truth."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from camus.errors import CamusError, InputError, NoResultError
+
+if TYPE_CHECKING:
+    from camus.api import annotate, rank, score
+    from camus.config import Config
+    from camus.evaluate.benchmark import benchmark
+    from camus.result import Result
+
+__version__ = "0.1.0"
+__all__ = ["CamusError", "Config", "InputError", "NoResultError", "Result", "annotate", "benchmark", "rank", "score"]
+
+# Loaded on first use, so that workers, plugins and `camus --help` start without pandas and anndata.
+_HOMES = {
+    "annotate": "camus.api",
+    "rank": "camus.api",
+    "score": "camus.api",
+    "benchmark": "camus.evaluate.benchmark",
+    "Config": "camus.config",
+    "Result": "camus.result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'camus' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

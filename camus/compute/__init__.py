@@ -18,9 +18,11 @@ from camus.compute.expression import (
 from camus.compute.information import adjusted_mutual_information
 from camus.compute.neighbours import nearest, neighbour_average
 from camus.compute.pca import Components, fit_components
+from camus.compute.profiles import Profiles
 
 __all__ = [
     "Components",
+    "Profiles",
     "adjusted_mutual_information",
     "blocks",
     "column_moments",

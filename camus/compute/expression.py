@@ -21,9 +21,9 @@ def row_sums(x: csr_array) -> np.ndarray:
     return np.asarray(x @ np.ones(x.shape[1], dtype=x.dtype))
 
 
-def scale_rows(x: csr_array, total: float = 1.0) -> csr_array:
-    """Scale each row to sum to `total`. Empty rows stay empty."""
-    sums = row_sums(x)
+def scale_rows(x: csr_array, total: float = 1.0, sums: np.ndarray | None = None) -> csr_array:
+    """Scale each row from its sum, or from `sums` taken before genes were dropped, to `total`. Zeros stay zero."""
+    sums = row_sums(x) if sums is None else sums
     factors = np.repeat((total / np.where(sums > 0, sums, 1)).astype(np.float32), np.diff(x.indptr))
     factors *= x.data
     return with_values(x, factors)

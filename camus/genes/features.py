@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import connected_components
 
-from camus.compute import one_hot
 from camus.genes.matching import GeneMatch
 
 
@@ -21,12 +20,6 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.names)
-
-    def merge(self, x: csr_array, features: np.ndarray) -> csr_array:
-        """Turn cells by genes into cells by features."""
-        merged = x @ one_hot(features, len(self))
-        merged.sort_indices()
-        return csr_array(merged)
 
 
 def shared_features(matches: Sequence[GeneMatch]) -> Features:

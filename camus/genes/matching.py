@@ -1,5 +1,6 @@
 """Link the genes of two data sets, by name or through the table that fits them best."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
@@ -7,8 +8,10 @@ from itertools import permutations, product
 import numpy as np
 from scipy.sparse import csr_array
 
+from camus.errors import InputError
 from camus.genes.names import ENSEMBL_ID, GeneNames, Spelling
 from camus.genes.orthologs import PairTable
+from camus.plugin import Modality
 
 BY_NAME = "names"
 BY_FOLDED_NAME = "case-insensitive symbols"
@@ -46,8 +49,17 @@ def match_genes(reference: GeneNames, query: GeneNames, tables: Sequence[PairTab
     return GeneMatch(_completed(tabled.links, by_name), tabled.rule, tabled.reference, tabled.query)
 
 
-def likely_cause(match: GeneMatch) -> str:
-    """Why so few genes were linked, and the cure."""
+def check_overlap(match: GeneMatch, n_shared: int, modality: Modality) -> None:
+    """Refuse an overlap that is small, or a small share of the smaller gene set: for spatial data, the panel."""
+    smaller = min(len(match.reference), len(match.query))
+    needed = max(modality.min_shared_genes, math.ceil(modality.min_shared_share * smaller))
+    if n_shared >= needed:
+        return
+    cause = "A targeted panel needs --modality spatial." if n_shared > smaller / 2 else _likely_cause(match)
+    raise InputError(f"only {n_shared} genes are shared with the query, and {needed} are needed. {cause}")
+
+
+def _likely_cause(match: GeneMatch) -> str:
     sides = [[name for name in spelling.names if name] for spelling in (match.reference, match.query)]
     if not all(sides):
         return "One file has no gene names: put them in var_names, or name their column with gene_key."

@@ -52,6 +52,8 @@ class Annotator(Component):
         A joint method gets a random sample of at most this many query cells; the rest follow their neighbours.
     model_code
         For a method that can also apply a pretrained model: a function from the model's path to a `Pretrained`.
+    model_suffixes
+        The endings of its model files.
     version
         Raise it when results change, so that cached ones are not reused.
     """
@@ -65,6 +67,7 @@ class Annotator(Component):
     uses_query_clusters: bool = False
     max_query_cells: int | None = None
     model_code: str | None = None
+    model_suffixes: tuple[str, ...] = ()
     version: int = 1
 
 
@@ -95,8 +98,11 @@ class Modality:
         The authors' own implementation of a panel's method, which `--paper` prefers where it is installed.
     min_shared_genes, min_shared_share
         A reference must share this many genes with the query, and this share of the smaller gene set.
+    has_coordinates
+        Whether `obsm["spatial"]` is read.
     diagnose
-        Optionally "module:function" from a `Task` to the pairs of reference types that its genes cannot separate.
+        Optionally "module:function" from a `Task` to the reference types that its genes cannot separate, as
+        triples: a type, the type that it is mistaken for, and how often.
     """
 
     name: str
@@ -112,4 +118,5 @@ class Modality:
     min_shared_genes: int
     min_shared_share: float
     originals: Mapping[str, str] = field(default_factory=dict)
+    has_coordinates: bool = False
     diagnose: str | None = None

@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from camus.config import MatrixChoice
+from camus.compute import Profiles
+from camus.config import Config, MatrixChoice
 from camus.data import Cells
 from camus.errors import InputError
 from camus.genes.names import GeneNames
@@ -61,6 +62,11 @@ class Dataset:
         arrays = cells.x.data, cells.x.indices, cells.x.indptr, cells.batch, cells.coordinates
         return digest(cells.kind, cells.x.shape, *arrays)
 
+    @cached_property
+    def profiles(self) -> Profiles:
+        """A reference's types, on all its genes."""
+        return Profiles.of(self.cells, self.labels.codes)
+
 
 def digest(*parts: Any) -> str:
     """A hash of arrays and plain values."""
@@ -71,19 +77,19 @@ def digest(*parts: Any) -> str:
     return hashed.hexdigest()[:32]
 
 
-def read_query(
-    source: Source, choice: MatrixChoice, *, columns: tuple[str, ...], batch_key: str | None, allow_scaled: bool
-) -> Dataset:
+def read_query(source: Source, config: Config, *, allow_scaled: bool, has_coordinates: bool) -> Dataset:
+    """Of obs, only the columns that the config names are read, so no other labels can reach a method."""
     name = "query" if isinstance(source, AnnData) else Path(source).stem
     with opened(source) as adata:
         if adata.n_obs < MIN_QUERY_CELLS:
             raise InputError(f"{name} has {adata.n_obs} cells; clustering needs at least {MIN_QUERY_CELLS}.")
-        labels = {column: read_labels(adata, column, name) for column in columns}
-        batch = _read_batch(adata, batch_key, name) if batch_key else None
-        matrix = read_matrix(adata, choice, name, allow_scaled=allow_scaled)
-        cells = Cells(matrix.x, _kind(matrix.scale), batch, _read_coordinates(adata))
-        genes = GeneNames.from_var(matrix.var, choice.gene_key, name)
-        return Dataset(name, cells, adata.obs_names, genes, labels, choice.species, _record(source, matrix))
+        labels = {column: read_labels(adata, column, name) for column in config.columns}
+        batch = _read_batch(adata, config.batch_key, name) if config.batch_key else None
+        coordinates = _read_coordinates(adata, name) if has_coordinates else None
+        matrix = read_matrix(adata, config.query, name, allow_scaled=allow_scaled)
+        cells = Cells(matrix.x, _kind(matrix.scale), batch, coordinates)
+        genes = GeneNames.from_var(matrix.var, config.query.gene_key, name)
+        return Dataset(name, cells, adata.obs_names, genes, labels, config.query.species, _record(source, matrix))
 
 
 def read_reference(source: Source, name: str, choice: MatrixChoice, label_key: str) -> Dataset:
@@ -155,8 +161,13 @@ def _read_batch(adata: AnnData, column: str, name: str) -> np.ndarray:
     return np.asarray(codes)
 
 
-def _read_coordinates(adata: AnnData) -> np.ndarray | None:
-    return np.array(adata.obsm["spatial"], dtype=np.float64) if "spatial" in adata.obsm else None
+def _read_coordinates(adata: AnnData, name: str) -> np.ndarray | None:
+    if "spatial" not in adata.obsm:
+        return None
+    coordinates = pd.DataFrame(adata.obsm["spatial"]).apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
+    if coordinates.shape[1] not in (2, 3) or not np.isfinite(coordinates).all():
+        raise InputError(f"{name}: obsm['spatial'] must hold two or three finite numbers per cell. Fix or remove it.")
+    return np.array(coordinates)
 
 
 def _kind(scale: str) -> str:

@@ -28,6 +28,8 @@ class Matrix:
 
 
 def read_matrix(adata: AnnData, choice: MatrixChoice, name: str, *, allow_scaled: bool) -> Matrix:
+    if 0 in adata.shape and adata.raw is None:
+        raise InputError(f"{name} has no usable matrix: it has {adata.n_obs} cells and {adata.n_vars} genes.")
     stored = _stored_matrices(adata, name)
     if choice.matrix is not None:
         stored = _chosen(stored, choice.matrix, name)

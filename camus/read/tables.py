@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from camus.errors import InputError
 
 MAX_CHARACTERS = 200_000_000
 SEPARATORS = "\t,;|"
+FORMULA = re.compile(r"'*(?![-+]\d+(\.\d+)?\Z)[-+=@\t\r]")
 
 
 def read_rows(path: Path) -> list[list[str]]:
-    """The rows that have at least two filled cells, stripped, without columns that are empty throughout."""
+    """The rows that have at least two filled cells, stripped; no empty columns."""
     lines = [line for line in _read_text(path).splitlines() if line.strip() and not line.startswith("#")]
     try:
         head = lines[:200]
@@ -40,6 +42,15 @@ def find_header(rows: list[list[str]], roles: dict[str, set[str]], required: set
         if required <= columns.keys():
             return columns, number + 1
     return {}, 0
+
+
+def escape(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def unescape(text: str) -> str:
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
 def _read_text(path: Path) -> str:

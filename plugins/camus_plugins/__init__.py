@@ -2,10 +2,30 @@
 
 from collections.abc import Iterable
 
-from camus.plugin import Annotator, hookimpl
-from camus_plugins.catalogue import annotators
+from camus.plugin import Annotator, Modality, Preclusterer, Scorer, Strategy, hookimpl
+from camus_plugins.catalogue import annotators, framework
 
 
 @hookimpl
 def camus_annotators() -> Iterable[Annotator]:
     return annotators.ANNOTATORS
+
+
+@hookimpl
+def camus_preclusterers() -> Iterable[Preclusterer]:
+    return framework.PRECLUSTERERS
+
+
+@hookimpl
+def camus_modalities() -> Iterable[Modality]:
+    return framework.MODALITIES
+
+
+@hookimpl
+def camus_strategies() -> Iterable[Strategy]:
+    return framework.STRATEGIES
+
+
+@hookimpl
+def camus_scorers() -> Iterable[Scorer]:
+    return framework.SCORERS

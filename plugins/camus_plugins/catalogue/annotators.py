@@ -23,6 +23,14 @@ CAME_PAPER = "Liu, Shen and Zhang 2023, Genome Research 33:96"
 
 ANNOTATORS = (
     Annotator(
+        name="profile-match",
+        summary="Matches marker profiles while it corrects each gene for the query's platform",
+        code="camus_plugins.annotators.profile_match:transfer",
+        form="joint",
+        modalities=RNA_AND_SPATIAL,
+        options=options.ProfileMatchOptions,
+    ),
+    Annotator(
         name="seurat",
         summary="Seurat's anchors after PCA projection",
         code="camus_plugins.annotators.seurat:transfer",
@@ -80,6 +88,7 @@ ANNOTATORS = (
         summary="Logistic regression, trained on the reference or pretrained",
         code="camus_plugins.annotators.celltypist:fit",
         model_code="camus_plugins.annotators.celltypist:load_model",
+        model_suffixes=(".pkl",),
         form="inductive",
         modalities=RNA_AND_SPATIAL,
         requires=extra("celltypist", "celltypist", "celltypist"),

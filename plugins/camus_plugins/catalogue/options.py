@@ -1,4 +1,4 @@
-"""The options of the built-in annotators. The defaults are the authors'."""
+"""The options of the built-ins. For a published method, the defaults are the authors'."""
 
 from typing import Annotated, Literal
 
@@ -8,6 +8,10 @@ from camus.plugin import Options
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
+
+
+class ProfileMatchOptions(Options):
+    use_space: bool = True
 
 
 class SciBetOptions(Options):
@@ -94,3 +98,7 @@ class TangramOptions(TorchOptions):
 class RctdOptions(Options):
     mode: Literal["doublet", "full"] = "doublet"
     max_count: Annotated[int, Field(ge=10, le=10_000)] = 1000
+
+
+class EnsembleOptions(Options):
+    weigh_unique_types: bool = False

@@ -1,0 +1,153 @@
+"""Read and check everything that a run needs, before any method starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from camus.config import ENSEMBL, Config, ReferenceChoice
+from camus.errors import InputError
+from camus.genes.ensembl import dataset_name, download_orthologs
+from camus.genes.features import Features, shared_features
+from camus.genes.matching import BY_FOLDED_NAME, GeneMatch, check_overlap, match_genes
+from camus.genes.orthologs import PairTable, read_pair_table
+from camus.labels.markers import read_markers
+from camus.labels.user_map import Rule, read_label_map
+from camus.plan import Plan
+from camus.read.dataset import Dataset, Source, existing_file, read_query, read_reference
+
+References = Source | Sequence[Source] | Mapping[str, Source] | None
+
+MARKERS_PER_TYPE = 30
+
+
+@dataclass(frozen=True, eq=False)
+class MatchedReference:
+    data: Dataset
+    match: GeneMatch
+    features: Features
+
+    def record(self) -> dict[str, Any]:
+        """Which matrix and genes were used, and the share of each type's markers that survived matching."""
+        shared = self.features.references[0] >= 0
+        kept = shared[self.data.profiles.top_markers(MARKERS_PER_TYPE)].mean(axis=1)
+        return self.data.record | {
+            "genes_matched_by": self.match.rule,
+            "gene_names_from": {"reference": self.match.reference.source, "query": self.match.query.source},
+            "shared_genes": len(self.features),
+            "genes_merged": int(shared.sum() + np.sum(self.features.query >= 0)) - 2 * len(self.features),
+            "markers_kept": dict(zip(self.data.labels.types, kept.round(3).tolist(), strict=True)),
+        }
+
+
+@dataclass(eq=False)
+class Inputs:
+    """`unusable` gives the reason for each reference that is not in `references`."""
+
+    query: Dataset
+    tables: list[PairTable]
+    rules: list[Rule]
+    markers: dict[str, np.ndarray]
+    references: dict[str, MatchedReference] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def name_references(references: References, config: Config) -> dict[str, Source]:
+    """Files are named after their stems and objects are numbered; a repeated name gets a suffix."""
+    if isinstance(references, Mapping):
+        named = {str(name): source for name, source in references.items()}
+    else:
+        named = {}
+        sources = [references] if isinstance(references, AnnData | str | PathLike) else references or []
+        for number, source in enumerate(sources, 1):
+            if not isinstance(source, AnnData | str | PathLike):
+                raise InputError(f"A reference must be an AnnData or a path, not a {type(source).__name__}.")
+            if not any(_same(source, other) for other in named.values()):
+                stem = f"reference{number}" if isinstance(source, AnnData) else Path(source).stem
+                named[stem if stem not in named else f"{stem}_{number}"] = source
+    for name, choice in config.references.items():
+        if name not in named:
+            if choice.path is None:
+                raise InputError(f"The config has settings for {name!r}, but no such reference. Give it a path.")
+            named[name] = choice.path
+    return named
+
+
+def input_files(query: Source, references: Mapping[str, Source], config: Config) -> list[Path]:
+    """Every file that the run reads. A missing one is refused."""
+    tables = [path for path in config.orthologs if str(path) != ENSEMBL]
+    sources = [query, *references.values(), *tables, *config.models, config.markers, config.label_map]
+    return [existing_file(source) for source in sources if isinstance(source, str | PathLike)]
+
+
+def read_inputs(source: Source, references: Mapping[str, Source], plan: Plan) -> Inputs:
+    config = plan.config
+    choices = {name: _choice(name, config) for name in references}
+    tables = [read_pair_table(path) for path in _table_paths(config, choices)]
+    rules = read_label_map(config.label_map) if config.label_map else []
+    needs_values = bool(references or config.models)
+    query = read_query(source, config, allow_scaled=not needs_values, has_coordinates=plan.modality.has_coordinates)
+    markers = read_markers(config.markers, query.genes, tables) if config.markers else {}
+    inputs = Inputs(query, tables, rules, markers)
+    for name, reference in references.items():
+        try:
+            inputs.references[name] = _matched(reference, name, choices[name], inputs, plan)
+        except InputError as error:
+            inputs.unusable[name] = str(error)
+            inputs.warnings.append(f"Reference left out. {error}")
+    if references and not inputs.references:
+        first, *others = inputs.unusable.values()
+        raise InputError(first + (f" The other {len(others)} reference(s) are unusable too." if others else ""))
+    if query.cell_names.has_duplicates:
+        inputs.warnings.append("Some cells of the query share a name: join the labels by position, not by name.")
+    if plan.modality.has_coordinates and query.cells.coordinates is None:
+        inputs.warnings.append("The query has no obsm['spatial'], so neighbours in space are not used.")
+    return inputs
+
+
+def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs, plan: Plan) -> MatchedReference:
+    data = read_reference(source, name, choice, str(choice.label_key))
+    match = match_genes(data.genes, inputs.query.genes, inputs.tables)
+    features = shared_features([match])
+    try:
+        check_overlap(match, len(features), plan.modality)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if match.rule == BY_FOLDED_NAME:
+        inputs.warnings.append(
+            f"{name}: genes were matched by case-insensitive symbols ({len(features)} shared), which is not "
+            "orthology. A table passed to --orthologs that fits both species keeps more markers."
+        )
+    if data.record["cells_left_out"]:
+        inputs.warnings.append(f"{name}: {data.record['cells_left_out']} cells without a label or counts were left out.")
+    return MatchedReference(data, match, features)
+
+
+def _choice(name: str, config: Config) -> ReferenceChoice:
+    own = config.references.get(name, ReferenceChoice()).model_dump(exclude_none=True)
+    choice = ReferenceChoice(**{"label_key": config.label_key, **config.reference_defaults.model_dump(), **own})
+    if choice.label_key is None:
+        raise InputError(f"Name the column of {name} that holds the cell types, with --label-key.")
+    return choice
+
+
+def _table_paths(config: Config, choices: Mapping[str, ReferenceChoice]) -> list[Path]:
+    paths = [path for path in config.orthologs if str(path) != ENSEMBL]
+    if len(paths) == len(config.orthologs):
+        return paths
+    ours, theirs = config.query.species, [choice.species for choice in choices.values()]
+    if ours is None or None in theirs:
+        raise InputError("--orthologs ensembl needs every species: give --species and --ref-species, or a config.")
+    others = sorted({dataset_name(str(species)) for species in theirs} - {dataset_name(ours)})
+    return paths + [download_orthologs(ours, other, config.ensembl_url) for other in others]
+
+
+def _same(first: Source, second: Source) -> bool:
+    if isinstance(first, AnnData) or isinstance(second, AnnData):
+        return first is second
+    return Path(first).resolve() == Path(second).resolve()

@@ -1,0 +1,99 @@
+"""From settings to plugins. A wrong name or option is refused here, before any file is read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from camus.config import Config, validate
+from camus.errors import InputError
+from camus.plugin import Annotator, Modality, Options, Preclusterer, Scorer, Strategy
+from camus.plugin.registry import look_up, registry
+from camus.plugin.specs import Component
+
+DEFAULT_PANEL, PAPER_PANEL, EVERY_METHOD = "fast", "paper", "all"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`config` has every default filled in, so it repeats the run."""
+
+    config: Config
+    modality: Modality
+    methods: list[Annotator]
+    models: dict[Path, Annotator]
+    preclusterer: Preclusterer
+    strategies: list[Strategy]
+    scorer: Scorer
+    options: dict[str, Options]
+    warnings: list[str] = field(default_factory=list)
+
+    def options_of(self, component: Component) -> Options:
+        return self.options[component.name] if component.name in self.options else component.options()
+
+
+def make_plan(config: Config, *, annotate: bool) -> Plan:
+    """Without `annotate`, no method runs and no strategy is the default: the user's columns are the candidates."""
+    plugins, paper = registry(), config.paper
+    modality = look_up(plugins.modalities, config.modality, "modality")
+    warnings = [f"Plugin {name} failed to load: {reason}" for name, reason in plugins.failures.items()]
+    methods = _methods(config, modality, warnings) if annotate else []
+    preclusterer = config.preclusterer or (modality.paper_preclusterer if paper else modality.preclusterer)
+    scorer = look_up(plugins.scorers, config.score or (modality.paper_scorer if paper else modality.scorer), "score")
+    if paper and scorer.name != modality.paper_scorer:
+        raise InputError(f"--paper ranks by the score {modality.paper_scorer!r}. Drop either --paper or --score.")
+    names = config.strategies
+    if names is None:
+        names = () if not annotate else modality.paper_strategies if paper else modality.strategies
+    strategies = [look_up(plugins.strategies, name, "strategy") for name in names]
+    chosen = look_up(plugins.preclusterers, preclusterer, "preclusterer")
+    for component in (chosen, scorer, *strategies):
+        if reason := component.unavailable():
+            raise InputError(f"{component.name} {reason}")
+    options = {}
+    for name, values in config.options.items():
+        owner = look_up(plugins.components, name, "method in options")
+        options[owner.name] = validate(owner.options, values, f"options of {owner.name}")
+    resolved = {
+        "modality": modality.name,
+        "panel": None,
+        "methods": tuple(method.name for method in methods),
+        "preclusterer": chosen.name,
+        "score": scorer.name,
+        "strategies": tuple(strategy.name for strategy in strategies),
+        "resolution": config.resolution or modality.resolution,
+        "harmonise": not paper if config.harmonise is None else config.harmonise,
+    }
+    models = {path: _model_owner(path) for path in config.models}
+    config = config.model_copy(update=resolved)
+    return Plan(config, modality, methods, models, chosen, strategies, scorer, options, warnings)
+
+
+def _methods(config: Config, modality: Modality, warnings: list[str]) -> list[Annotator]:
+    annotators = registry().annotators
+    fitting = {name: method for name, method in annotators.items() if modality.name in method.modalities}
+    if config.methods is not None and config.panel is not None:
+        raise InputError("Give either --panel or --methods, not both.")
+    names = config.methods
+    if names is None:
+        panel = config.panel or (PAPER_PANEL if config.paper else DEFAULT_PANEL)
+        names = look_up({**modality.panels, EVERY_METHOD: None, **config.panels}, panel, "panel")
+        if names is None:
+            names = tuple(name for name, method in fitting.items() if not method.unavailable())
+        if config.paper:
+            names = tuple(_original(name, modality, warnings) for name in names)
+    methods = [look_up(fitting, name, f"{modality.name} method") for name in names]
+    return list({method.name: method for method in methods}.values())
+
+
+def _original(name: str, modality: Modality, warnings: list[str]) -> str:
+    original = registry().annotators.get(modality.originals.get(name, ""))
+    if original is None:
+        return name
+    if reason := original.unavailable():
+        warnings.append(f"{name} stands in for {original.name}, which {reason}")
+        return name
+    return original.name
+
+
+def _model_owner(path: Path) -> Annotator:
+    owners = {suffix: method for method in registry().annotators.values() for suffix in method.model_suffixes}
+    return look_up(owners, path.suffix, f"ending of the model file {path.name}:")

@@ -1,0 +1,1 @@
+"""Jobs: planned as small values, run in isolated workers, and cached."""

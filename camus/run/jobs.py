@@ -1,0 +1,119 @@
+"""A job is a small value that names its inputs. Workers import this module, so it stays light."""
+
+import os
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import joblib
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from camus.compute import one_hot
+from camus.data import Cells, Homology, Memo, Prediction, Task
+from camus.plugin import Options
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Stored cells, and the shared feature of each of their genes (-1: none)."""
+
+    path: Path
+    features: np.ndarray
+
+    def cells(self) -> Cells:
+        cells: Cells = joblib.load(self.path, mmap_mode="r")
+        return cells
+
+    def merged(self, n_features: int) -> csr_array:
+        merged = csr_array(self.cells().x @ one_hot(self.features, n_features))
+        merged.sort_indices()
+        return merged
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """The recipe for a task. What is built from it lives in `folder`, where all workers find it."""
+
+    folder: Path
+    query: Side
+    references: tuple[Side, ...]
+    labels: np.ndarray
+    genes: list[str]
+    links: csr_array | None
+
+    def task(self, seed: int) -> Task:
+        memo, n_features = Memo(self.folder), len(self.genes)
+        query, references = self.query.cells(), [side.cells() for side in self.references]
+        stacked = memo.get("reference", lambda: vstack([s.merged(n_features) for s in self.references], format="csr"))
+        kinds = {cells.kind for cells in references}
+        reference = Cells(
+            stacked,
+            kind=kinds.pop() if len(kinds) == 1 else "normalised",
+            batch=np.repeat(np.arange(len(references)), [len(cells) for cells in references]),
+            memo=Memo(self.folder / "reference"),
+        )
+        merged = memo.get("query", lambda: self.query.merged(n_features))
+        return Task(
+            reference=reference,
+            labels=self.labels,
+            query=replace(query, x=merged, memo=Memo(self.folder / "query")),
+            genes=self.genes,
+            seed=seed,
+            homology=None if self.links is None else Homology(references[0], query, self.links),
+            memo=memo,
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a job left in the cache. Probabilities stay on disk until someone asks."""
+
+    path: Path
+    labels: np.ndarray
+    seconds: float
+    warnings: list[str]
+    types: list[str]
+    has_probabilities: bool
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with np.load(path) as stored:
+            texts = stored["warnings"].tolist(), stored["types"].tolist()
+            return cls(path, stored["labels"], float(stored["seconds"]), *texts, "probabilities" in stored)
+
+    def probabilities(self) -> np.ndarray:
+        with np.load(self.path) as stored:
+            return np.asarray(stored["probabilities"])
+
+
+@dataclass(frozen=True)
+class Job:
+    """One method on one pairing, or one stored model on the query. `key` is a hash of all that decides its result."""
+
+    key: str
+    code: str
+    form: str
+    options: Options
+    max_query_cells: int | None
+    inputs: Path
+    output: Path
+
+    @property
+    def seed(self) -> int:
+        return int(self.key[:7], 16)
+
+    def load(self) -> Callable[..., Any]:
+        function: Callable[..., Any] = pkgutil.resolve_name(self.code)
+        return function
+
+    def store(self, prediction: Prediction, seconds: float, warnings: list[str], types: list[str]) -> None:
+        """Write whole or not at all, so that an interrupted run resumes cleanly."""
+        arrays: dict[str, Any] = {"warnings": np.array(warnings, dtype=str), "types": np.array(types, dtype=str)}
+        if prediction.probabilities is not None:
+            arrays["probabilities"] = prediction.probabilities
+        partial = self.output.with_name(f"{self.key}.{os.getpid()}.partial.npz")
+        np.savez(partial, labels=prediction.labels, seconds=seconds, **arrays)
+        partial.replace(self.output)

@@ -1,0 +1,37 @@
+"""Apply a stored model. Its genes are known only once it is loaded, so they are matched inside the job."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from camus.data import Cells, Memo, Prediction, Pretrained
+from camus.genes.matching import check_overlap, match_genes
+from camus.genes.names import GeneNames
+from camus.genes.orthologs import PairTable
+from camus.plugin import Modality
+from camus.run.forms import predict_in_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class ModelInputs:
+    model: Path
+    query: Path
+    genes: GeneNames
+    tables: list[PairTable]
+    modality: Modality
+
+    def run(self, load: Callable[[Path], Pretrained]) -> tuple[Prediction, list[str]]:
+        """Each of the model's genes gets the sum of the query genes linked to it."""
+        model = load(self.model)
+        match = match_genes(GeneNames.of(model.genes), self.genes, self.tables)
+        check_overlap(match, match.n_shared, self.modality)
+        present = np.diff(match.links.indptr) > 0
+
+        def predict(cells: Cells) -> Prediction:
+            return model.predict(replace(cells, x=cells.x @ match.links.T, memo=Memo()), present)
+
+        query = joblib.load(self.query, mmap_mode="r")
+        return predict_in_blocks(predict, query, len(model.types)), list(model.types)

@@ -1,0 +1,121 @@
+"""Turn references and methods into jobs, and run those that the cache does not hold."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from pathlib import Path
+from zipfile import BadZipFile
+
+import joblib
+import numpy as np
+from rich.progress import Progress
+
+from camus import __version__
+from camus.data import Memo
+from camus.genes.features import Features
+from camus.genes.matching import GeneMatch
+from camus.inputs import Inputs
+from camus.plan import Plan
+from camus.plugin import Annotator
+from camus.read.dataset import Dataset, digest
+from camus.run.jobs import Job, Outcome, Pairing, Side
+from camus.run.pool import Failure, Pool
+from camus.run.pretrained import ModelInputs
+
+Pending = Future[Outcome | Failure]
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A pairing on disk. `key` is a hash of its content."""
+
+    pairing: Pairing
+    path: Path
+    key: str
+    not_counts: list[str]
+
+
+class Runner:
+    """`scratch` is private to the run; `cache` outlives it and holds plain arrays only."""
+
+    def __init__(self, plan: Plan, inputs: Inputs, scratch: Path, cache: Path, progress: Progress) -> None:
+        self.plan, self.inputs, self.scratch, self.cache, self.progress = plan, inputs, scratch, cache, progress
+        self.seeds: dict[str, int] = {}
+        self._pool: Pool | None = None
+        self._bar = progress.add_task("Annotating", total=0, visible=False)
+
+    def prepare(
+        self, references: Sequence[Dataset], features: Features, labels: np.ndarray, match: GeneMatch | None = None
+    ) -> Prepared:
+        query, links = self.inputs.query, match and match.links
+        datasets = [query, *references]
+        homology = () if links is None else links.nonzero()
+        content = features.query, *features.references, features.names, labels, *homology
+        key = digest(*(dataset.fingerprint for dataset in datasets), *content)
+        sides = tuple(map(Side, map(self._stored, references), features.references))
+        pairing = Pairing(
+            self.scratch / key, Side(self._stored(query), features.query), sides, labels, features.names, links
+        )
+        not_counts = [f"{data.name} holds {data.cells.kind} values" for data in datasets if data.cells.kind != "counts"]
+        return Prepared(pairing, self._dumped(f"{key}.pairing", pairing), key, not_counts)
+
+    def annotate(self, prepared: Prepared, annotator: Annotator, name: str) -> Pending:
+        if annotator.needs == "counts" and prepared.not_counts:
+            return finished(Failure(f"skipped: needs counts, and {prepared.not_counts[0]}"))
+        return self._submit(name, annotator, annotator.code, annotator.form, prepared.path, prepared.key)
+
+    def apply_model(self, model: Path, annotator: Annotator, name: str) -> Pending:
+        query, tables = self.inputs.query, self.inputs.tables
+        spellings = [*query.genes.spellings, *(column for table in tables for column in table.columns)]
+        key = digest(np.fromfile(model, np.uint8), query.fingerprint, *(s.names.tolist() for s in spellings))
+        inputs = ModelInputs(model.absolute(), self._stored(query), query.genes, tables, self.plan.modality)
+        path = self._dumped(f"{key}.model", inputs)
+        return self._submit(name, annotator, str(annotator.model_code), "pretrained", path, key)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+
+    def _submit(self, name: str, annotator: Annotator, code: str, form: str, inputs: Path, content: str) -> Pending:
+        if reason := annotator.unavailable():
+            return finished(Failure(f"unavailable: {reason}"))
+        options = self.plan.options_of(annotator)
+        method = annotator.name, annotator.version, annotator.max_query_cells, code, options.model_dump_json()
+        versions = __version__, [requirement.version() for requirement in annotator.requires]
+        # Seeds come from the first half, so an upgrade empties the cache without also changing every seed.
+        key = digest(content, method, self.plan.config.seed)[:20] + digest(versions)[:12]
+        job = Job(key, code, form, options, annotator.max_query_cells, inputs, self.cache / f"{key}.npz")
+        self.seeds[name] = job.seed
+        try:
+            return finished(Outcome.read(job.output))
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+            pass
+        self.progress.update(self._bar, total=(self.progress.tasks[self._bar].total or 0) + 1, visible=True)
+        pending = self._started_pool().submit(job)
+        pending.add_done_callback(lambda _: self.progress.advance(self._bar))
+        return pending
+
+    def _started_pool(self) -> Pool:
+        if self._pool is None:
+            config, cores = self.plan.config, joblib.cpu_count()
+            planned = len(self.plan.methods) * len(self.inputs.references) + len(self.plan.models)
+            size = max(1, min(config.jobs or cores, cores, planned))
+            threads = max(1, min(config.jobs or cores, cores) // size)
+            self._pool = Pool(size, threads, config.timeout, self.cache / "workers.log")
+        return self._pool
+
+    def _stored(self, dataset: Dataset) -> Path:
+        memo = Memo(self.scratch / dataset.fingerprint)
+        return self._dumped(f"{dataset.fingerprint}.cells", replace(dataset.cells, memo=memo))
+
+    def _dumped(self, name: str, value: object) -> Path:
+        path = self.scratch / name
+        if not path.exists():
+            joblib.dump(value, path)
+        return path
+
+
+def finished(result: Outcome | Failure) -> Pending:
+    pending: Pending = Future()
+    pending.set_result(result)
+    return pending

@@ -1,0 +1,81 @@
+"""The built-in modalities, preclusterers, strategies and scorers."""
+
+from dataclasses import replace
+
+from camus.plugin import Modality, Preclusterer, Scorer, Strategy
+from camus_plugins.catalogue.options import EnsembleOptions
+
+RNA = Modality(
+    name="rna",
+    summary="scRNA-seq, within or across species",
+    panels={
+        "fast": ("profile-match", "seurat", "singlecellnet", "scibet", "scmap"),
+        "paper": ("came", "seurat", "scibet", "scmap", "singlecellnet"),
+    },
+    originals={"came": "came-original", "seurat": "seurat-r"},
+    preclusterer="leiden",
+    paper_preclusterer="scanpy",
+    scorer="evidence",
+    paper_scorer="camus",
+    strategies=("ensemble", "multi-ref", "consensus"),
+    paper_strategies=("ensemble", "multi-ref"),
+    resolution=0.4,
+    min_shared_genes=50,
+    min_shared_share=0.15,
+)
+SPATIAL = replace(
+    RNA,
+    name="spatial",
+    summary="Single-cell spatial data, from a panel of 30 genes to the whole transcriptome",
+    panels={"fast": ("profile-match", "rctd", "scibet"), "paper": ("stamapper", "scanvi", "rctd", "tangram")},
+    originals={},
+    min_shared_genes=15,
+    has_coordinates=True,
+    diagnose="camus_plugins.modalities.spatial:inseparable_types",
+)
+MODALITIES = RNA, SPATIAL
+
+PRECLUSTERERS = (
+    Preclusterer(
+        name="leiden",
+        summary="The paper's recipe on sparse blocks, faiss and igraph",
+        code="camus_plugins.preclusterers.leiden:neighbourhood",
+    ),
+    Preclusterer(
+        name="scanpy",
+        summary="The paper's recipe through scanpy",
+        code="camus_plugins.preclusterers.scanpy:neighbourhood",
+    ),
+)
+
+STRATEGIES = (
+    Strategy(
+        name="ensemble",
+        summary="Each method's probabilities, averaged over references by their CAMUS scores",
+        code="camus_plugins.strategies.ensemble:combine",
+        options=EnsembleOptions,
+    ),
+    Strategy(
+        name="multi-ref",
+        summary="Each method on all references stacked into one",
+        code="camus_plugins.strategies.multi_ref:combine",
+    ),
+    Strategy(
+        name="consensus",
+        summary="A vote of all candidates, weighed cell by cell",
+        code="camus_plugins.strategies.consensus:combine",
+    ),
+)
+
+SCORERS = (
+    Scorer(
+        name="evidence",
+        summary="Agreement with expression, markers, other candidates and clusters; it sees type names",
+        code="camus_plugins.scorers.evidence:score",
+    ),
+    Scorer(
+        name="camus",
+        summary="The paper's adjusted mutual information with the query's clusters",
+        code="camus_plugins.scorers.paper:score",
+    ),
+)

@@ -1,0 +1,1 @@
+"""Ways to rank candidates without truth."""

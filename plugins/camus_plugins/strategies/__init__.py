@@ -1,0 +1,1 @@
+"""Ways to make new candidates out of several references or candidates."""
