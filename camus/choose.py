@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from camus.compute import one_hot
-from camus.contest import OK, Candidate, Contest, Scores, Vocabulary
+from camus.contest import OK, Candidate, Contest, Scores
 from camus.data import ABSTAIN
 from camus.errors import NoResultError
 from camus.inputs import Inputs
@@ -16,8 +16,6 @@ from camus.labels.vocabulary import recode
 
 CONSTANT = "constant: it gives every cell the same label"
 NO_COUNTS, UNASSIGNED = "no counts on the shared genes", "unassigned by the selected candidate"
-# A cell gets a subtype that has this share of the support for its type, and stays with the parent otherwise.
-SUBTYPE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +88,8 @@ def _label_cells(contest: Contest, best: Candidate, scores: Scores, has_evidence
     if scores.support is None:
         confidence = _own_confidence(contest, best)
     else:
-        within = scores.support @ vocabulary.lineage.astype(np.float32)
-        likeliest = np.where(within.any(axis=1), (within * (vocabulary.parents < 0)).argmax(axis=1), ABSTAIN)
-        guess = _refined(np.where(guess == ABSTAIN, likeliest, vocabulary.at_top(guess)), within, vocabulary)
-        confidence = within[np.arange(len(guess)), guess]
+        guess = vocabulary.likeliest(scores.support, guess)
+        confidence = scores.support[np.arange(len(guess)), guess]
     labelled = has_evidence & (best.codes != ABSTAIN)
     return pd.DataFrame(
         {
@@ -106,17 +102,6 @@ def _label_cells(contest: Contest, best: Candidate, scores: Scores, has_evidence
             "parent": vocabulary.named(recode(guess, vocabulary.parents), ""),
         }
     )
-
-
-def _refined(labels: np.ndarray, within: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
-    """Move each cell down to the finest subtype with enough support. `within` includes each type's descendants."""
-    labels, depth = labels.copy(), vocabulary.lineage.sum(axis=1)
-    for parent in sorted(set(vocabulary.parents) - {-1}, key=lambda code: depth[code]):
-        cells, children = np.flatnonzero(labels == parent), np.flatnonzero(vocabulary.parents == parent)
-        support = within[np.ix_(cells, children)]
-        supported = support.max(axis=1) > SUBTYPE_SHARE * within[cells, parent]
-        labels[cells[supported]] = children[support.argmax(axis=1)[supported]]
-    return labels
 
 
 def _own_confidence(contest: Contest, best: Candidate) -> np.ndarray:

@@ -56,9 +56,9 @@ class Config(Options):
     modality: str = "rna"
     label_key: str | None = None
     batch_key: str | None = None
-    query: MatrixChoice = MatrixChoice()
+    query_settings: MatrixChoice = MatrixChoice()
     references: dict[str, ReferenceChoice] = Field(default_factory=dict)
-    reference_defaults: MatrixChoice = MatrixChoice()
+    reference_settings: MatrixChoice = MatrixChoice()
     orthologs: Paths = ()
     ensembl_url: str = "https://www.ensembl.org/biomart/martservice"
 

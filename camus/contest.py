@@ -103,8 +103,8 @@ class Scores:
     tie_margin
         Scores this close to the best are reported as tied with it.
     support
-        Optionally cells by types, from 0 to 1: the belief that a cell is of exactly that type. It gives the
-        confidence, chooses among subtypes, and fills the best guess where the selected candidate abstains.
+        Optionally cells by types, from 0 to 1: the belief that a cell is of a type or one of its subtypes. It gives
+        the confidence, chooses among subtypes, and fills the best guess where the selected candidate abstains.
     notes
         What the scorer could not see, for the run's warnings.
     """

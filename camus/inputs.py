@@ -130,7 +130,7 @@ def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs,
 
 def _choice(name: str, config: Config) -> ReferenceChoice:
     own = config.references.get(name, ReferenceChoice()).model_dump(exclude_none=True)
-    choice = ReferenceChoice(**{"label_key": config.label_key, **config.reference_defaults.model_dump(), **own})
+    choice = ReferenceChoice(**{"label_key": config.label_key, **config.reference_settings.model_dump(), **own})
     if choice.label_key is None:
         raise InputError(f"Name the column of {name} that holds the cell types, with --label-key.")
     return choice
@@ -140,7 +140,7 @@ def _table_paths(config: Config, choices: Mapping[str, ReferenceChoice]) -> list
     paths = [path for path in config.orthologs if str(path) != ENSEMBL]
     if len(paths) == len(config.orthologs):
         return paths
-    ours, theirs = config.query.species, [choice.species for choice in choices.values()]
+    ours, theirs = config.query_settings.species, [choice.species for choice in choices.values()]
     if ours is None or None in theirs:
         raise InputError("--orthologs ensembl needs every species: give --species and --ref-species, or a config.")
     others = sorted({dataset_name(str(species)) for species in theirs} - {dataset_name(ours)})

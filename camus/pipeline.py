@@ -43,7 +43,7 @@ class Run:
         pending = self._start_jobs()
         neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         self.confusions = self._diagnose()
-        self.candidates, self.harmony = self._harmonised([(draft, job.result()) for draft, job in pending])
+        self.candidates, self.harmony = self._harmonised(pending)
         labelled = [candidate for candidate in self.candidates if candidate.labels is not None]
         self.resolution, clusters = self._precluster(neighbourhood, labelled)
         vocabulary = self.harmony.vocabulary
@@ -98,14 +98,14 @@ class Run:
             pending.append((draft, finished(prepared) if unusable else self.runner.annotate(prepared, method, draft.name)))
         return pending
 
-    def _harmonised(self, ran: list[tuple[Candidate, Outcome | Failure]]) -> tuple[list[Candidate], Harmony]:
+    def _harmonised(self, pending: list[tuple[Candidate, Pending]]) -> tuple[list[Candidate], Harmony]:
         """The single candidates, the user's columns among them, in one vocabulary."""
         query = self.inputs.query
         sources = [LabelSource.of_reference(reference.data) for reference in self.inputs.references.values()]
-        for draft, outcome in ran:
-            if isinstance(outcome, Outcome) and not draft.references:
+        for draft, job in pending:
+            if not draft.references and isinstance(outcome := job.result(), Outcome):  # a model names its own types
                 sources.append(LabelSource.on_query(draft.name, query, outcome.labels, outcome.types))
-        taken = {"cell", *self.inputs.references, *self.plan.config.strategies, *(draft.name for draft, _ in ran)}
+        taken = {"cell", *self.inputs.references, *self.plan.config.strategies, *(draft.name for draft, _ in pending)}
         columns = {f"{COLUMN}:{name}" if name in taken else name: labels for name, labels in query.columns.items()}
         sources += [LabelSource.on_query(name, query, labels.codes, labels.types) for name, labels in columns.items()]
         if self.inputs.markers:
@@ -114,7 +114,7 @@ class Run:
         self.warnings += harmony.warnings
         codes = harmony.vocabulary.codes
         candidates = [
-            self._completed(draft, outcome, codes.get((*draft.references, draft.name)[0])) for draft, outcome in ran
+            self._completed(draft, job.result(), codes.get((*draft.references, draft.name)[0])) for draft, job in pending
         ]
         for name, labels in columns.items():
             candidates.append(Candidate(name=name, method=COLUMN, labels=recode(labels.codes, codes[name])))

@@ -49,8 +49,9 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
         if reason := component.unavailable():
             raise InputError(f"{component.name} {reason}")
     options = {}
-    for name, values in config.options.items():
+    for name, values in (*modality.options.items(), *config.options.items()):
         owner = look_up(plugins.components, name, "method in options")
+        values = {**modality.options.get(owner.name, {}), **values}
         options[owner.name] = validate(owner.options, values, f"options of {owner.name}")
     resolved = {
         "modality": modality.name,

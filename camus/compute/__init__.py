@@ -1,5 +1,6 @@
 """Numerical blocks that the framework and plugins share. None makes a dense cells by genes matrix of a large input."""
 
+from camus.compute.correlation import adapted_correlation, match_quality
 from camus.compute.expression import (
     blocks,
     column_moments,
@@ -23,12 +24,14 @@ from camus.compute.profiles import Profiles
 __all__ = [
     "Components",
     "Profiles",
+    "adapted_correlation",
     "adjusted_mutual_information",
     "blocks",
     "column_moments",
     "fit_components",
     "group_means",
     "log_normalised",
+    "match_quality",
     "nearest",
     "neighbour_average",
     "normalised",

@@ -32,13 +32,17 @@ class Profiles:
         weights = np.minimum(sizes, 20) / np.minimum(sizes, 20).sum()
         return cls(means, np.sqrt(weights @ np.maximum(squares - means**2, 0)).astype(np.float32), sizes)
 
+    @property
+    def noise(self) -> np.ndarray:
+        return self.sd + NOISE_FLOOR
+
     def top_markers(self, n: int) -> np.ndarray:
         """Types by n: the genes highest in each type against the mean of the others."""
-        return top_columns((self.means - self.means.mean(axis=0)) / (self.sd + NOISE_FLOOR), n)
+        return top_columns((self.means - self.means.mean(axis=0)) / self.noise, n)
 
     def pairwise_markers(self, n: int, max_rivals: int = 15) -> np.ndarray:
         """The union of the n genes that best raise each type over each of its closest rivals."""
-        scaled = self.means / (self.sd + NOISE_FLOOR)
+        scaled = self.means / self.noise
         if scaled.shape[1] <= n:
             return np.arange(scaled.shape[1])
         products = scaled @ scaled.T

@@ -24,6 +24,10 @@ class LabelSource:
     profiles: Callable[[], Profiles] | None = None
     on_cells: np.ndarray | None = None
 
+    @property
+    def is_reference(self) -> bool:
+        return self.profiles is not None and self.on_cells is None
+
     @classmethod
     def of_reference(cls, reference: Dataset) -> Self:
         return cls(reference.name, reference.labels.types, reference.genes, lambda: reference.profiles)

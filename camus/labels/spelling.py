@@ -1,6 +1,8 @@
 """What the spelling of a label says."""
 
+import functools
 import re
+import string
 import unicodedata
 
 import numpy as np
@@ -22,6 +24,7 @@ def encode(values: pd.Series | np.ndarray | list[object]) -> tuple[np.ndarray, l
     return np.array([*(position.get(name, -1) for name in names), -1], dtype=np.int32)[codes], types
 
 
+@functools.lru_cache(10_000)
 def words(label: str) -> tuple[str, ...]:
     """A label's words: lower case, singular, without "cell". Signs are words, since CD4+ is not CD4-."""
     text = unicodedata.normalize("NFKC", label).casefold().translate(str.maketrans(GREEK))
@@ -39,7 +42,28 @@ def spelling_keys(label: str) -> set[str]:
     return {in_order} if ordered else {in_order, " ".join(sorted(found))}
 
 
-def is_code(label: str) -> bool:
-    """Whether a label is a mere number, such as "7", "c7" or "cluster 7", which means nothing outside its own file."""
-    letters = re.findall(r"[^\W\d_]+", label.casefold())
-    return any(map(str.isdigit, label)) and all(word in CODE_WORDS for word in letters)
+def plain(label: str) -> str:
+    """A label without what typing changes: letter case, spacing and a final plural."""
+    return re.sub(r"cells$", "cell", " ".join(label.casefold().split()))
+
+
+def are_codes(labels: list[str]) -> list[bool]:
+    """Which labels only number their types ("7", "c7", "cluster 7", "B"), and so mean nothing outside their source."""
+    stems = [" ".join(re.findall(r"[^\W\d_]+", label.casefold())) for label in labels]
+    numbered = [any(map(str.isdigit, label)) for label in labels]
+    if all(numbered) and len(set(stems)) == 1 and "cell" not in stems[0]:
+        return numbered
+    endings = {stem.rpartition(" ")[2] for stem in stems}
+    if len({stem[:-1] for stem in stems}) == 1 and endings <= set(string.ascii_lowercase[: len(labels) + 1]):
+        return [True] * len(labels)
+    return [has and set(stem.split()) <= CODE_WORDS for has, stem in zip(numbered, stems, strict=True)]
+
+
+def are_related(first: str, second: str) -> bool:
+    """Whether every word of one label is part of a word of the other, or the reverse: "Mono" and "CD14+ monocyte"."""
+
+    def alike(a: str, b: str) -> bool:
+        return a == b or (min(len(a), len(b)) >= 3 and a.isalpha() and b.isalpha() and (a in b or b in a))
+
+    fewer, more = sorted((words(first), words(second)), key=len)
+    return all(any(alike(word, other) for other in more) for word in fewer)

@@ -22,6 +22,10 @@ class Environment:
     modules: tuple[str, ...] = ()
 
     @property
+    def install(self) -> str:
+        return f"camus env {self.name}"
+
+    @property
     def folder(self) -> Path:
         data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
         return Path(os.environ.get("CAMUS_ENVS") or data / "camus" / "envs").absolute() / self.name
@@ -37,7 +41,7 @@ class Environment:
     def missing(self) -> str | None:
         if self._interpreter.exists() and self._receipt.exists() and self._receipt.read_text() == self.version():
             return None
-        return f"needs an environment of its own; create it with: camus env {self.name}"
+        return f"needs an environment of its own; create it with: {self.install}"
 
     def version(self) -> str:
         return " ".join(self.packages)

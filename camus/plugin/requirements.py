@@ -8,6 +8,10 @@ from typing import Protocol
 
 
 class Requirement(Protocol):
+    @property
+    def install(self) -> str:
+        """The command that installs it."""
+
     def missing(self) -> str | None:
         """What is missing and the command that installs it; None when it is found."""
 

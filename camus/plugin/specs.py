@@ -98,6 +98,8 @@ class Modality:
         The authors' own implementation of a panel's method, which `--paper` prefers where it is installed.
     min_shared_genes, min_shared_share
         A reference must share this many genes with the query, and this share of the smaller gene set.
+    options
+        Defaults for methods' options on this kind of data, by method.
     has_coordinates
         Whether `obsm["spatial"]` is read.
     diagnose
@@ -118,5 +120,6 @@ class Modality:
     min_shared_genes: int
     min_shared_share: float
     originals: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     has_coordinates: bool = False
     diagnose: str | None = None

@@ -86,10 +86,10 @@ def read_query(source: Source, config: Config, *, allow_scaled: bool, has_coordi
         labels = {column: read_labels(adata, column, name) for column in config.columns}
         batch = _read_batch(adata, config.batch_key, name) if config.batch_key else None
         coordinates = _read_coordinates(adata, name) if has_coordinates else None
-        matrix = read_matrix(adata, config.query, name, allow_scaled=allow_scaled)
+        matrix = read_matrix(adata, config.query_settings, name, allow_scaled=allow_scaled)
         cells = Cells(matrix.x, _kind(matrix.scale), batch, coordinates)
-        genes = GeneNames.from_var(matrix.var, config.query.gene_key, name)
-        return Dataset(name, cells, adata.obs_names, genes, labels, config.query.species, _record(source, matrix))
+        genes = GeneNames.from_var(matrix.var, config.query_settings.gene_key, name)
+        return Dataset(name, cells, adata.obs_names, genes, labels, config.query_settings.species, _record(source, matrix))
 
 
 def read_reference(source: Source, name: str, choice: MatrixChoice, label_key: str) -> Dataset:

@@ -31,19 +31,24 @@ def dispersed_genes(cells: Cells, n_genes: int, total: float = 1e4) -> np.ndarra
 @step
 def stabilised_genes(cells: Cells, n_genes: int) -> np.ndarray:
     """The genes of highest variance after standardising by a mean-variance trend (Seurat's "vst"); all when few."""
-    from skmisc.loess import loess
-
     mean, variance = column_moments(cells.x)
     varies = np.flatnonzero(variance > 0)
     if len(varies) <= max(n_genes, 100):
         return varies
-    trend = loess(np.log10(mean[varies]), np.log10(variance[varies]), span=0.3, degree=2, trace_hat="approximate")
-    trend.fit()
     sd = np.ones(cells.n_genes)
-    sd[varies] = np.sqrt(10**trend.outputs.fitted_values)
+    sd[varies] = np.sqrt(10 ** _trend(np.log10(mean[varies]), np.log10(variance[varies])))
     ceiling = (mean + sd * np.sqrt(len(cells))).astype(np.float32)
     capped_mean, capped_variance = column_moments(
         with_values(cells.x, np.minimum(cells.x.data, ceiling[cells.x.indices]))
     )
     spread = (capped_variance + (capped_mean - mean) ** 2 * len(cells) / (len(cells) - 1)) / sd**2
     return np.sort(top_columns(spread, n_genes))
+
+
+def _trend(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    from skmisc.loess import loess
+
+    # In sparse data thousands of genes share a mean. R's loess only warns of that; this one needs the ties broken.
+    fit = loess(x + np.random.default_rng(0).normal(0, 1e-4, len(x)), y, span=0.3, degree=2, trace_hat="approximate")
+    fit.fit()
+    return np.asarray(fit.outputs.fitted_values)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from camus.plugin import Modality, Preclusterer, Scorer, Strategy
-from camus_plugins.catalogue.options import EnsembleOptions
+from camus_plugins.catalogue.options import EnsembleOptions, VoteOptions
 
 RNA = Modality(
     name="rna",
@@ -30,6 +30,8 @@ SPATIAL = replace(
     panels={"fast": ("profile-match", "rctd", "scibet"), "paper": ("stamapper", "scanvi", "rctd", "tangram")},
     originals={},
     min_shared_genes=15,
+    # Imaging counts are not inflated by amplification, and their neighbour graph is too noisy to smooth over.
+    options={"profile-match": {"count_power": 1, "smoothing": 0, "correlation_weight": 0.3, "discriminant_weight": 0.3}},
     has_coordinates=True,
     diagnose="camus_plugins.modalities.spatial:inseparable_types",
 )
@@ -64,6 +66,7 @@ STRATEGIES = (
         name="consensus",
         summary="A vote of all candidates, weighed cell by cell",
         code="camus_plugins.strategies.consensus:combine",
+        options=VoteOptions,
     ),
 )
 
@@ -72,6 +75,7 @@ SCORERS = (
         name="evidence",
         summary="Agreement with expression, markers, other candidates and clusters; it sees type names",
         code="camus_plugins.scorers.evidence:score",
+        options=VoteOptions,
     ),
     Scorer(
         name="camus",

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from camus.plugin import Options
 
@@ -11,7 +11,11 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
 class ProfileMatchOptions(Options):
-    use_space: bool = True
+    count_power: Annotated[float, Field(gt=0, le=1)] = 0.5
+    smoothing: Share = 0.3
+    correlation_weight: NonNegativeFloat = 0
+    discriminant_weight: NonNegativeFloat = 0.5
+    space_weight: NonNegativeFloat = 2
 
 
 class SciBetOptions(Options):
@@ -102,3 +106,12 @@ class RctdOptions(Options):
 
 class EnsembleOptions(Options):
     weigh_unique_types: bool = False
+
+
+class VoteOptions(Options):
+    temperature: Annotated[float, Field(ge=0.03)] = 0.08
+    strictness: Annotated[float, Field(ge=0, le=200)] = 30
+    smoothness_power: Annotated[float, Field(ge=0, le=10)] = 3
+    cluster_power: Annotated[float, Field(ge=0, le=10)] = 0.5
+    rare_type_power: Share = 0.7
+    witness_weight: PositiveFloat = 0.15

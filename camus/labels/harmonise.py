@@ -1,0 +1,129 @@
+"""One vocabulary from many: the user's map first, then spelling, then expression."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from camus.genes.orthologs import PairTable
+from camus.labels.by_expression import match_by_expression
+from camus.labels.groups import Group, Label, labels_of, merge
+from camus.labels.sources import LabelSource
+from camus.labels.spelling import are_related, plain, spelling_keys
+from camus.labels.user_map import Rule
+from camus.labels.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Harmony:
+    """`table` is the matching, as written to label_map.csv."""
+
+    vocabulary: Vocabulary
+    table: pd.DataFrame
+    warnings: list[str]
+
+
+def harmonise(
+    sources: Sequence[LabelSource], rules: Sequence[Rule], tables: Sequence[PairTable], *, automatic: bool
+) -> Harmony:
+    """Without `automatic`, only the user's rules and identical names join labels."""
+    by_source = labels_of(sources)
+    labels = [label for own in by_source.values() for label in own]
+    fixed, warnings = _apply_rules(labels, rules)
+    if automatic:
+        named = [label for label in labels if not (label.is_code and label.source.is_reference)]
+        _match_by_key(named, fixed, lambda text: [plain(text)], within_source=True)
+        _match_by_key(named, fixed, spelling_keys, within_source=False)
+        _match_codes(labels)
+        markers = by_source.get(LabelSource.MARKERS, [])
+        match_by_expression({name: own for name, own in by_source.items() if own and own is not markers}, tables)
+        warnings += _match_markers(markers, labels)
+    else:
+        _match_by_key(labels, fixed, lambda text: [text], within_source=True)
+
+    used = (group for label in labels for group in (label.group, *label.group.ancestors()))
+    codes = {group: code for code, group in enumerate(dict.fromkeys(used))}
+    names = _names(list(codes))
+    parents = np.array([-1 if group.parent is None else codes[group.parent] for group in codes], dtype=np.int32)
+    by_label = {name: np.array([codes[label.group] for label in own], np.int32) for name, own in by_source.items()}
+    rows = [(label.source.name, label.text, label.group, label.matched_by) for label in labels]
+    rows += [("", names[code], group, "user") for group, code in codes.items() if not group.members]
+    table = pd.DataFrame(
+        [
+            (source, text, names[codes[group]], names[codes[group.parent]] if group.parent else "", how)
+            for source, text, group, how in rows
+        ],
+        columns=["source", "label", "type", "parent", "matched_by"],
+    )
+    return Harmony(Vocabulary(names, parents, by_label), table, warnings)
+
+
+def _apply_rules(labels: list[Label], rules: Sequence[Rule]) -> tuple[dict[str, Group], list[str]]:
+    names = dict.fromkeys(name for rule in rules for name in (rule.type, rule.parent) if name)
+    fixed = {name: Group(fixed_name=name) for name in names}
+    for rule in rules:
+        if rule.parent:
+            fixed[rule.type].parent = fixed[rule.parent]
+    exact = {(rule.source, rule.label): rule for rule in rules}
+    loose = {(plain(rule.source), plain(rule.label)): rule for rule in rules}
+    used = set()
+    for label in labels:
+        for source in (label.source.name, ""):
+            if found := exact.get((source, label.text)) or loose.get((plain(source), plain(label.text))):
+                merge(fixed[found.type], label.group, "user")
+                used.add(found)
+                break
+    idle = [rule.label for rule in rules if rule not in used and rule.label not in {r.parent for r in rules}]
+    warning = f"{len(idle)} row(s) of the label map fit no label of this run: {', '.join(idle[:5])}."
+    return fixed, [warning] if idle else []
+
+
+def _match_by_key(
+    labels: list[Label], fixed: Mapping[str, Group], keys: Callable[[str], Iterable[str]], *, within_source: bool
+) -> None:
+    """Join labels that share a key with each other, or with a name that the user gave."""
+    named = {key: group for name, group in fixed.items() for key in keys(name)}
+    first: dict[str, Label] = {}
+    for label in sorted(labels, key=lambda label: label.group.fixed_name is None):
+        for key in sorted(keys(label.text)):
+            other = named.get(key) or first.setdefault(key, label).group
+            if within_source or not other.sources & label.group.sources:
+                merge(other, label.group, "spelling")
+
+
+def _match_codes(labels: list[Label]) -> None:
+    """A column or marker list that uses a reference's codes means the types of the first reference that has them."""
+    owners = {label.text: label for label in reversed(labels) if label.is_code and label.source.is_reference}
+    for label in labels:
+        if not label.source.is_reference and label.text in owners:
+            merge(owners[label.text].group, label.group, "spelling")
+
+
+def _match_markers(markers: list[Label], labels: list[Label]) -> list[str]:
+    """Marker lists have no profiles, so one that spelling left alone joins the only type whose words fit it."""
+    lost = []
+    for marker in markers:
+        if marker.group.sources == {LabelSource.MARKERS} and not marker.group.fixed_name:
+            others = (label for label in labels if LabelSource.MARKERS not in label.group.sources)
+            related = {label.group for label in others if are_related(label.text, marker.text)}
+            if len(related) == 1:
+                merge(related.pop(), marker.group, "spelling")
+            else:
+                lost.append(marker.text)
+    warning = f"No candidate has these types of the marker table: {', '.join(lost)}. --label-map can match them."
+    return [warning] if lost else []
+
+
+def _names(groups: list[Group]) -> list[str]:
+    """A real name before a code, a reference's before a column's, then the commonest and the best matched."""
+    names: dict[Group, str] = {group: group.fixed_name for group in groups if group.fixed_name}
+    for group in (group for group in groups if not group.fixed_name):
+        uses = Counter(label.text for label in group.members)
+        ranks = {m: (not m.is_code, m.source.is_reference, uses[m.text], m.support) for m in group.members}
+        # The same code in two references may stand for two types, which then need different names.
+        preferred = sorted(ranks, key=ranks.__getitem__, reverse=True)[0]
+        taken = preferred.text in names.values()
+        names[group] = f"{preferred.text} ({preferred.source.name})" if taken else preferred.text
+    return [names[group] for group in groups]

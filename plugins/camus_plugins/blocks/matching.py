@@ -1,0 +1,55 @@
+"""How well each query cell matches each reference type: where profile-match starts, and evidence for the scorer."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from camus.compute import (
+    Profiles,
+    adapted_correlation,
+    fit_components,
+    log_normalised,
+    nearest,
+    neighbour_average,
+    unit_rows,
+)
+from camus.data import Cells, Task, step
+from camus_plugins.blocks.variable_genes import dispersed_genes
+
+MARKERS_PER_PAIR = 20
+SMALL_PANEL = 500
+NEIGHBOURS = 7
+SAMPLED_CELLS = 3000
+
+
+@step
+def type_profiles(task: Task) -> Profiles:
+    return Profiles.of(task.reference, task.labels)
+
+
+@step
+def marker_genes(task: Task) -> np.ndarray:
+    return type_profiles(task).pairwise_markers(SMALL_PANEL if task.query.n_genes <= SMALL_PANEL else MARKERS_PER_PAIR)
+
+
+@step
+def expression_neighbours(cells: Cells) -> csr_array:
+    """The matrix that averages over each cell and its nearest, whatever the reference."""
+    x = log_normalised(cells)[:, dispersed_genes(cells, 2000)]
+    points = unit_rows(fit_components(x, 30).project(x))
+    return neighbour_average(nearest(points, points, NEIGHBOURS)[0], len(cells))
+
+
+@step
+def type_correlation(task: Task) -> np.ndarray:
+    """Query cells by types. Genes count for more if they are steady within types and follow the query's structure."""
+    genes, profiles = marker_genes(task), type_profiles(task)
+    x = log_normalised(task.query)[:, genes]
+    rows = np.sort(np.random.default_rng(0).permutation(len(task.query))[:SAMPLED_CELLS])
+    smoothed = expression_neighbours(task.unmerged().query)[rows] @ x
+    structure = smoothed.toarray().std(axis=0) / (x[rows].toarray().std(axis=0) + 0.1)
+    return adapted_correlation(x, profiles.means[:, genes], structure / np.sqrt(profiles.noise[genes]))
+
+
+def smoothed(scores: np.ndarray, task: Task, share: float) -> np.ndarray:
+    """Blend each query cell's scores with those of the cells most like it."""
+    return np.asarray((1 - share) * scores + share * (expression_neighbours(task.unmerged().query) @ scores))

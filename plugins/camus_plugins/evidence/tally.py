@@ -1,0 +1,78 @@
+"""From votes to a belief about each cell's type."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from camus.contest import Contest
+from camus.data import ABSTAIN, step
+from camus_plugins.catalogue.options import VoteOptions
+from camus_plugins.evidence.voters import Voter, voters
+
+
+@step
+def belief(contest: Contest, options: VoteOptions) -> np.ndarray:
+    """Cells by types: the belief that a cell is of a type or one of its subtypes. The top level sums to 1.
+
+    Each level is decided among the voters that can tell its types apart, so a coarse reference has no say on subtypes.
+    """
+    vocabulary, everyone = contest.vocabulary, voters(contest, options)
+    within = tally(everyone, vocabulary.tops, len(vocabulary), options)[0]
+    for parent in vocabulary.parents_top_down:
+        children = np.flatnonzero(vocabulary.parents == parent)
+        under = vocabulary.lineage[:, children]
+        branch = np.where(under.any(axis=1), under.argmax(axis=1), ABSTAIN)
+        knowing = [voter for voter in everyone if (branch[voter.types] >= 0).any()]
+        if knowing:
+            shares, turnout = tally(knowing, branch, len(children), options)
+            within[:, children] = within[:, [parent]] * shares * turnout[:, None]
+    return within
+
+
+def tally(
+    voting: Sequence[Voter], options_of_types: np.ndarray, n_options: int, options: VoteOptions
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cells by options vote shares, and the share of the voters' weight that went to any option.
+
+    `options_of_types` says which option each type counts for (-1: none). Votes are partly measured against the weight
+    of those who could have cast them: a type that only one reference has must not lose to those that never saw it.
+    """
+    votes, possible = _count(voting, options_of_types, n_options)
+    shares = votes * _handicaps(possible, options)
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
+    weight = sum(voter.trust * voter.relevance * (voter.labels >= 0) for voter in voting)
+    return shares, votes.sum(axis=1) / np.maximum(weight, 1e-30)
+
+
+def held_out_agreement(contest: Contest, options: VoteOptions) -> float:
+    """The consensus's score: each family of voters grades the consensus of all the others, never one that it is in."""
+    vocabulary, everyone = contest.vocabulary, voters(contest, options)
+    votes, possible = _count(everyone, vocabulary.tops, len(vocabulary))
+    worth = _handicaps(possible, options)
+    worth /= np.maximum((votes * worth).sum(axis=1, keepdims=True), 1e-30)
+    cells, agreement = np.arange(len(votes)), 0.0
+    for family in dict.fromkeys(voter.family for voter in everyone):
+        judges, others = ([voter for voter in everyone if (voter.family == family) == inside] for inside in (True, False))
+        if others:
+            shares = tally(others, vocabulary.tops, len(vocabulary), options)[0]
+            grades = _count(judges, vocabulary.tops, len(vocabulary))[0] * worth
+            agreement += float(np.mean(grades[cells, shares.argmax(axis=1)] * shares.any(axis=1)))
+    return agreement
+
+
+def _count(voting: Sequence[Voter], options_of_types: np.ndarray, n_options: int) -> tuple[np.ndarray, np.ndarray]:
+    """Cells by options: the weight cast for each, and the weight of the voters who knew it."""
+    n_cells, option_of = len(voting[0].labels), np.append(options_of_types, ABSTAIN)
+    # The last column takes the abstentions.
+    votes, possible = (np.zeros((n_options + 1, n_cells), dtype=np.float32) for _ in range(2))
+    for voter in voting:
+        weights = np.float32(voter.trust) * voter.relevance * (voter.labels >= 0)
+        votes[option_of[voter.labels], np.arange(n_cells)] += weights
+        for option in np.unique(option_of[voter.types]):
+            possible[option] += weights
+    return votes[:-1].T, possible[:-1].T
+
+
+def _handicaps(possible: np.ndarray, options: VoteOptions) -> np.ndarray:
+    relative = possible / np.maximum(possible.max(axis=1, keepdims=True), 1e-30)
+    return np.asarray(np.maximum(relative, 1e-9) ** -options.rare_type_power)

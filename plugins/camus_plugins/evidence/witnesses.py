@@ -1,0 +1,60 @@
+"""Evidence from expression, which sees type names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from camus.compute import row_sums, scale_rows
+from camus.contest import Contest, Reference
+from camus.data import step
+from camus_plugins.blocks.matching import smoothed, type_correlation
+
+MARKERS = "(markers)"
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """`match` is cells by `types`, about 0.7 where a cell is clearly of a type and 0 where nothing suggests it."""
+
+    name: str
+    types: np.ndarray
+    match: np.ndarray
+
+    def match_of(self, labels: np.ndarray, tops: np.ndarray) -> np.ndarray:
+        """Each cell's match with its label at the common depth; NaN where this witness does not know the type."""
+        found = np.full(len(labels), np.nan, dtype=np.float32)
+        for top in np.unique(tops[self.types]):
+            rows = np.flatnonzero(labels == top)
+            found[rows] = self.match[np.ix_(rows, tops[self.types] == top)].max(axis=1)
+        return found
+
+
+@step
+def witnesses(contest: Contest) -> dict[str, Witness]:
+    found = [_from_reference(reference) for reference in contest.references]
+    if contest.markers:
+        found.append(_from_markers(contest))
+    return {witness.name: witness for witness in found}
+
+
+def _from_reference(reference: Reference) -> Witness:
+    task = reference.task()
+    return Witness(reference.name, reference.types, smoothed(type_correlation(task), task, 0.7))
+
+
+def _from_markers(contest: Contest) -> Witness:
+    """The mean of a type's markers, each scaled from its low to its high level in this query."""
+    genes = np.unique(np.concatenate(list(contest.markers.values())))
+    x = contest.query.x[:, genes]
+    if contest.query.kind != "scaled":
+        x = scale_rows(x, 1e4, row_sums(contest.query.x)).log1p()
+    neighbours = scale_rows(contest.graph)
+    columns = []
+    for own in contest.markers.values():
+        values = x[:, np.searchsorted(genes, own)].toarray()
+        values = (values + neighbours @ values) / 2
+        low, high = np.quantile(values, [0.1, 0.995], axis=0)
+        # The floor keeps the noise of a gene that no cell here really expresses from being stretched.
+        level = np.clip((values - low) / np.maximum(high - low, 1), 0, 1).mean(axis=1)
+        columns.append(level)
+    return Witness(MARKERS, np.array(list(contest.markers)), np.column_stack(columns).astype(np.float32))

@@ -1,0 +1,59 @@
+"""The default score: the share of the weighted vote that a candidate's labels get. It sees type names."""
+
+import numpy as np
+
+from camus.contest import SINGLE, Candidate, Contest, Scores
+from camus_plugins.catalogue.options import VoteOptions
+from camus_plugins.evidence.tally import belief, held_out_agreement
+from camus_plugins.evidence.voters import expression_match, smoothness
+from camus_plugins.evidence.witnesses import MARKERS, witnesses
+from camus_plugins.strategies.consensus import NAME as CONSENSUS
+
+SUBTYPE_WEIGHT = 0.1
+NO_MATCH, FULL_MATCH = 0.1, 0.5
+POOR_MATCH = 0.3
+BLIND = (
+    "Without a reference or markers, the score sees only the query's clusters and agreement between the candidates. "
+    "It cannot notice wrong names that most of them share, or labels smoothed over the clusters. Add --ref or --markers."
+)
+
+
+def score(contest: Contest, options: VoteOptions) -> Scores:
+    within, candidates, vocabulary = belief(contest, options), contest.candidates, contest.vocabulary
+    likeliest = vocabulary.at_top(vocabulary.likeliest(within))
+    # The consensus is the top of this very vote, so it is graded on votes that were held out of it.
+    values = [
+        held_out_agreement(contest, options) if candidate.strategy == CONSENSUS else _agreement(contest, candidate, within)
+        for candidate in candidates
+    ]
+    signals = {"smoothness": np.array([smoothness(contest, vocabulary.at_top(c.codes)) for c in candidates])}
+    notes = [] if witnesses(contest) else [BLIND]
+    if markers := witnesses(contest).get(MARKERS):
+        matches = (markers.match_of(vocabulary.at_top(candidate.codes), vocabulary.tops) for candidate in candidates)
+        signals["marker_match"] = np.array([np.nan_to_num(match).mean() for match in matches])
+    if contest.references:
+        signals["expression_match"] = np.array([np.nan_to_num(_own_match(contest, c)).mean() for c in candidates])
+        # Voters agree on wrong labels when no reference has a cell's type, so a poor match lowers the support.
+        match = np.nan_to_num(expression_match(contest, likeliest, None), nan=FULL_MATCH)
+        within = within * np.clip((match[:, None] - NO_MATCH) / (FULL_MATCH - NO_MATCH), 0.01, 1)
+        if np.median(match) < POOR_MATCH:
+            notes.append("Most cells resemble no type of any reference. Check its tissue; do not rely on these labels.")
+    tie_margin = max(0.005, 0.25 / np.sqrt(len(contest.query)))
+    return Scores(np.array(values), signals, tie_margin, within, notes)
+
+
+def _agreement(contest: Contest, candidate: Candidate, within: np.ndarray) -> float:
+    """The mean belief in its labels at the common depth, less a little where another subtype is more believed."""
+    vocabulary, cells = contest.vocabulary, np.flatnonzero(candidate.codes >= 0)
+    labels = candidate.codes[cells]
+    total = within[cells, vocabulary.at_top(labels)].sum(dtype=np.float64)
+    for parent in vocabulary.parents_top_down:
+        below = vocabulary.parents[labels] == parent
+        rivals = within[np.ix_(cells[below], vocabulary.parents == parent)].max(axis=1)
+        total -= SUBTYPE_WEIGHT * np.sum(rivals - within[cells[below], labels[below]])
+    return float(total / len(within))
+
+
+def _own_match(contest: Contest, candidate: Candidate) -> np.ndarray:
+    source = candidate.references[0] if candidate.strategy == SINGLE and candidate.references else None
+    return expression_match(contest, candidate.codes, source)
