@@ -11,6 +11,7 @@ from camus.contest import OK, Candidate, Contest, Scores
 from camus.data import ABSTAIN
 from camus.errors import NoResultError
 from camus.inputs import Inputs
+from camus.labels.harmonise import Harmony
 from camus.labels.spelling import UNKNOWN
 from camus.labels.vocabulary import recode
 
@@ -26,14 +27,18 @@ class Choice:
     warnings: list[str]
 
 
-def choose(contest: Contest, candidates: Sequence[Candidate], scores: Scores, inputs: Inputs) -> Choice:
+def choose(
+    contest: Contest, candidates: Sequence[Candidate], scores: Scores, inputs: Inputs, harmony: Harmony
+) -> Choice:
     ranking = rank_candidates(contest, candidates, scores)
     if ranking["status"].iloc[0] != OK:
         raise NoResultError.of(dict(zip(ranking["candidate"], ranking["status"], strict=True)))
     by_name = {candidate.name: candidate for candidate in contest.candidates}
     best, cells = by_name[ranking["candidate"].iloc[0]], inputs.query.cell_names.astype(str).to_numpy(dtype=object)
+    guess = best.codes if scores.support is None else contest.vocabulary.likeliest(scores.support, best.codes)
+    contest.vocabulary = harmony.name_after(inputs.query, guess)
     columns = {name: contest.vocabulary.named(by_name[name].codes) for name in ranking["candidate"] if name in by_name}
-    labels = _label_cells(contest, best, scores, _has_evidence(inputs))
+    labels = _label_cells(contest, best, guess, scores, _has_evidence(inputs))
     labels.insert(0, "cell", cells)
 
     warnings = []
@@ -83,13 +88,11 @@ def rank_candidates(contest: Contest, candidates: Sequence[Candidate], scores: S
     return ranking
 
 
-def _label_cells(contest: Contest, best: Candidate, scores: Scores, has_evidence: np.ndarray) -> pd.DataFrame:
-    vocabulary, guess = contest.vocabulary, best.codes
-    if scores.support is None:
-        confidence = _own_confidence(contest, best)
-    else:
-        guess = vocabulary.likeliest(scores.support, guess)
-        confidence = scores.support[np.arange(len(guess)), guess]
+def _label_cells(
+    contest: Contest, best: Candidate, guess: np.ndarray, scores: Scores, has_evidence: np.ndarray
+) -> pd.DataFrame:
+    vocabulary, support = contest.vocabulary, scores.support
+    confidence = _own_confidence(contest, best) if support is None else support[np.arange(len(guess)), guess]
     labelled = has_evidence & (best.codes != ABSTAIN)
     return pd.DataFrame(
         {

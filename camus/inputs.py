@@ -124,7 +124,9 @@ def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs,
             "orthology. A table passed to --orthologs that fits both species keeps more markers."
         )
     if data.record["cells_left_out"]:
-        inputs.warnings.append(f"{name}: {data.record['cells_left_out']} cells without a label or counts were left out.")
+        inputs.warnings.append(
+            f"{name}: {data.record['cells_left_out']} cells without a label or counts were left out."
+        )
     return MatchedReference(data, match, features)
 
 

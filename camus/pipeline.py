@@ -68,11 +68,11 @@ class Run:
             raise NoResultError.of({candidate.name: candidate.status for candidate in self.candidates})
         scorer = self.plan.scorer
         scores: Scores = scorer.load()(self.contest, self.plan.options_of(scorer))
-        choice = choose(self.contest, self.candidates, scores, self.inputs)
+        choice = choose(self.contest, self.candidates, scores, self.inputs, self.harmony)
         warnings = [*self.warnings, *scores.notes, *choice.warnings]
         record = run_record(self.plan, self.inputs, self.runner.seeds, self.confusions, warnings)
         record["preclustering"] = {"resolution": self.resolution, "clusters": int(self.contest.clusters.max()) + 1}
-        return Result(choice.labels, choice.ranking, choice.candidates, self.harmony.table, record)
+        return Result(choice.labels, choice.ranking, choice.candidates, self.harmony.table(), record)
 
     def _start_jobs(self) -> list[tuple[Candidate, Pending]]:
         pending = []
@@ -95,7 +95,9 @@ class Run:
         for method in self.plan.methods:
             draft = _draft(f"{prefix}:{method.name}", method, references, strategy)
             unusable = isinstance(prepared, Failure)
-            pending.append((draft, finished(prepared) if unusable else self.runner.annotate(prepared, method, draft.name)))
+            pending.append(
+                (draft, finished(prepared) if unusable else self.runner.annotate(prepared, method, draft.name))
+            )
         return pending
 
     def _harmonised(self, pending: list[tuple[Candidate, Pending]]) -> tuple[list[Candidate], Harmony]:
@@ -114,7 +116,8 @@ class Run:
         self.warnings += harmony.warnings
         codes = harmony.vocabulary.codes
         candidates = [
-            self._completed(draft, job.result(), codes.get((*draft.references, draft.name)[0])) for draft, job in pending
+            self._completed(draft, job.result(), codes.get((*draft.references, draft.name)[0]))
+            for draft, job in pending
         ]
         for name, labels in columns.items():
             candidates.append(Candidate(name=name, method=COLUMN, labels=recode(labels.codes, codes[name])))

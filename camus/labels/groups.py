@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from camus.labels.sources import LabelSource
-from camus.labels.spelling import are_codes
+from camus.labels.spelling import are_codes, includes, telling_words
 
 
 @dataclass(eq=False)
@@ -27,24 +27,28 @@ class Group:
 
 @dataclass(eq=False)
 class Label:
-    """One source's name for one of its types. `support` sums its similarity to the labels that it was matched with."""
+    """One source's name for one of its types. `resemblance` is to the query cells that were given the type."""
 
     source: LabelSource
     text: str
     is_code: bool
+    words: tuple[str, ...]
     group: Group = field(default_factory=Group)
     matched_by: str = ""
-    support: float = 0.0
+    resemblance: float = 0.0
+
+    def may_include(self, other: "Label") -> bool:
+        """Whether the other's words say that it is this type or a subtype."""
+        return not (self.is_code or other.is_code) and includes(self.words, other.words)
 
 
 def labels_of(sources: Sequence[LabelSource]) -> dict[str, list[Label]]:
     """Each source's labels, every one a type of its own."""
-    labels = {
-        source.name: [Label(source, text, coded) for text, coded in zip(source.types, are_codes(source.types), strict=True)]
-        for source in sources
-    }
-    for own in labels.values():
-        for label in own:
+    labels = {}
+    for source in sources:
+        readings = zip(source.types, are_codes(source.types), telling_words(source.types), strict=True)
+        labels[source.name] = [Label(source, *reading) for reading in readings]
+        for label in labels[source.name]:
             label.group.members.append(label)
     return labels
 

@@ -2,27 +2,57 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from camus.genes.orthologs import PairTable
 from camus.labels.by_expression import match_by_expression
+from camus.labels.expression import type_similarity
 from camus.labels.groups import Group, Label, labels_of, merge
 from camus.labels.sources import LabelSource
-from camus.labels.spelling import are_related, plain, spelling_keys
+from camus.labels.spelling import plain, spelling_keys
 from camus.labels.user_map import Rule
 from camus.labels.vocabulary import Vocabulary
+from camus.read.dataset import Dataset
 
 
-@dataclass(frozen=True, eq=False)
 class Harmony:
-    """`table` is the matching, as written to label_map.csv."""
+    """The types of a run, and which labels of which sources they gather."""
 
-    vocabulary: Vocabulary
-    table: pd.DataFrame
-    warnings: list[str]
+    def __init__(self, labels: Mapping[str, list[Label]], tables: Sequence[PairTable], warnings: list[str]) -> None:
+        self._labels, self._tables, self.warnings = labels, tables, warnings
+        used = (group for own in labels.values() for label in own for group in (label.group, *label.group.ancestors()))
+        self._codes = {group: code for code, group in enumerate(dict.fromkeys(used))}
+        self.vocabulary = Vocabulary(
+            _names(list(self._codes)),
+            np.array([self._codes[group.parent] if group.parent else -1 for group in self._codes], dtype=np.int32),
+            {name: np.array([self._codes[label.group] for label in own], np.int32) for name, own in labels.items()},
+        )
+
+    def name_after(self, query: Dataset, labels: np.ndarray) -> Vocabulary:
+        """Where expression joined different names, take the one whose reference cells the labelled cells resemble most."""
+        annotated = LabelSource.on_query("", query, labels, self.vocabulary.names)
+        for name, own in self._labels.items():
+            joined = any(member.matched_by == "expression" for label in own for member in label.group.members)
+            if joined and own[0].source.is_reference:
+                similarity = type_similarity(own[0].source, annotated, self._tables)[0]
+                for label, row, code in zip(own, similarity, self.vocabulary.codes[name], strict=True):
+                    label.resemblance = row[self.vocabulary.lineage[:, code]].max()
+        self.vocabulary = replace(self.vocabulary, names=_names(list(self._codes)))
+        return self.vocabulary
+
+    def table(self) -> pd.DataFrame:
+        """The matching, as label_map.csv holds it."""
+        names = {None: "", **dict(zip(self._codes, self.vocabulary.names, strict=True))}
+        labels = (label for own in self._labels.values() for label in own)
+        rows = [(label.source.name, label.text, label.group, label.matched_by) for label in labels]
+        rows += [("", names[group], group, "user") for group in self._codes if not group.members]
+        return pd.DataFrame(
+            [(source, text, names[group], names[group.parent], how) for source, text, group, how in rows],
+            columns=["source", "label", "type", "parent", "matched_by"],
+        )
 
 
 def harmonise(
@@ -42,22 +72,7 @@ def harmonise(
         warnings += _match_markers(markers, labels)
     else:
         _match_by_key(labels, fixed, lambda text: [text], within_source=True)
-
-    used = (group for label in labels for group in (label.group, *label.group.ancestors()))
-    codes = {group: code for code, group in enumerate(dict.fromkeys(used))}
-    names = _names(list(codes))
-    parents = np.array([-1 if group.parent is None else codes[group.parent] for group in codes], dtype=np.int32)
-    by_label = {name: np.array([codes[label.group] for label in own], np.int32) for name, own in by_source.items()}
-    rows = [(label.source.name, label.text, label.group, label.matched_by) for label in labels]
-    rows += [("", names[code], group, "user") for group, code in codes.items() if not group.members]
-    table = pd.DataFrame(
-        [
-            (source, text, names[codes[group]], names[codes[group.parent]] if group.parent else "", how)
-            for source, text, group, how in rows
-        ],
-        columns=["source", "label", "type", "parent", "matched_by"],
-    )
-    return Harmony(Vocabulary(names, parents, by_label), table, warnings)
+    return Harmony(by_source, tables, warnings)
 
 
 def _apply_rules(labels: list[Label], rules: Sequence[Rule]) -> tuple[dict[str, Group], list[str]]:
@@ -107,7 +122,7 @@ def _match_markers(markers: list[Label], labels: list[Label]) -> list[str]:
     for marker in markers:
         if marker.group.sources == {LabelSource.MARKERS} and not marker.group.fixed_name:
             others = (label for label in labels if LabelSource.MARKERS not in label.group.sources)
-            related = {label.group for label in others if are_related(label.text, marker.text)}
+            related = {label.group for label in others if label.may_include(marker) or marker.may_include(label)}
             if len(related) == 1:
                 merge(related.pop(), marker.group, "spelling")
             else:
@@ -117,13 +132,13 @@ def _match_markers(markers: list[Label], labels: list[Label]) -> list[str]:
 
 
 def _names(groups: list[Group]) -> list[str]:
-    """A real name before a code, a reference's before a column's, then the commonest and the best matched."""
+    """A real name before a code, a reference's before a column's, then the commonest and the most fitting."""
     names: dict[Group, str] = {group: group.fixed_name for group in groups if group.fixed_name}
     for group in (group for group in groups if not group.fixed_name):
-        uses = Counter(label.text for label in group.members)
-        ranks = {m: (not m.is_code, m.source.is_reference, uses[m.text], m.support) for m in group.members}
+        uses = Counter(label.text for label in group.members if not label.is_code)
+        ranks = {m: (not m.is_code, m.source.is_reference, uses[m.text], m.resemblance) for m in group.members}
         # The same code in two references may stand for two types, which then need different names.
-        preferred = sorted(ranks, key=ranks.__getitem__, reverse=True)[0]
+        preferred = max(ranks, key=ranks.__getitem__)
         taken = preferred.text in names.values()
         names[group] = f"{preferred.text} ({preferred.source.name})" if taken else preferred.text
     return [names[group] for group in groups]

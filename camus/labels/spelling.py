@@ -4,6 +4,7 @@ import functools
 import re
 import string
 import unicodedata
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,22 @@ import pandas as pd
 UNKNOWN = "unknown"
 BLANKS = {"", "nan", "na", "n/a", "<na>", "none", "null", UNKNOWN, "unassigned", "unlabelled", "unlabeled"}
 FILLERS = {"cell", "cells", "of", "the"}
-CODE_WORDS = {"c", "cl", "k", "x", "cluster", "clust", "type", "celltype", "ct", "group", "class", "label", "code", "id"}
+CODE_WORDS = {
+    "c",
+    "cl",
+    "k",
+    "x",
+    "cluster",
+    "clust",
+    "type",
+    "celltype",
+    "ct",
+    "group",
+    "class",
+    "label",
+    "code",
+    "id",
+}
 GREEK = {"α": " alpha ", "β": " beta ", "γ": " gamma ", "δ": " delta ", "ε": " epsilon "}  # noqa: RUF001
 
 
@@ -59,11 +75,20 @@ def are_codes(labels: list[str]) -> list[bool]:
     return [has and set(stem.split()) <= CODE_WORDS for has, stem in zip(numbered, stems, strict=True)]
 
 
-def are_related(first: str, second: str) -> bool:
-    """Whether every word of one label is part of a word of the other, or the reverse: "Mono" and "CD14+ monocyte"."""
+def telling_words(labels: list[str]) -> list[tuple[str, ...]]:
+    """Each label's words, without those that most labels of its source have, such as "pancreatic"."""
+    uses = Counter(word for label in labels for word in set(words(label)))
+    common = {word for word, count in uses.items() if count > max(len(labels) * 0.6, 3)}
+    return [tuple(word for word in words(label) if word not in common) or words(label) for label in labels]
+
+
+def includes(general: tuple[str, ...], specific: tuple[str, ...]) -> bool:
+    """Whether `specific` has every word of `general`, perhaps abbreviated: "CD14+ Mono" has that of "monocytes"."""
 
     def alike(a: str, b: str) -> bool:
-        return a == b or (min(len(a), len(b)) >= 3 and a.isalpha() and b.isalpha() and (a in b or b in a))
+        return a == b or (
+            min(len(a), len(b)) >= 4 and a.isalpha() and b.isalpha() and (a.startswith(b) or b.startswith(a))
+        )
 
-    fewer, more = sorted((words(first), words(second)), key=len)
-    return all(any(alike(word, other) for other in more) for word in fewer)
+    negated = "non" in specific and "non" not in general and len(general) == len(specific) - 1
+    return not negated and all(any(alike(word, other) for other in specific) for word in general)

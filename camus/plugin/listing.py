@@ -18,7 +18,9 @@ def list_methods(*, check: bool = False) -> list[dict[str, Any]]:
     plugins = registry()
     annotators = list(plugins.annotators.values())
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        reasons = threads.map(lambda method: method.unavailable() or (_load_apart(method) if check else None), annotators)
+        reasons = threads.map(
+            lambda method: method.unavailable() or (_load_apart(method) if check else None), annotators
+        )
     rows = [_described(method, reason) for method, reason in zip(annotators, reasons, strict=True)]
     for name, reason in plugins.failures.items():
         broken = Annotator(name=name, summary="A plugin that failed to load", code="", form="joint", modalities=())
@@ -39,7 +41,9 @@ def _described(method: Annotator, reason: str | None) -> dict[str, Any]:
         "modalities": list(method.modalities),
         "available": reason is None,
         "reason": reason,
-        "panels": [f"{m.name}:{panel}" for m in modalities for panel, names in m.panels.items() if method.name in names],
+        "panels": [
+            f"{m.name}:{panel}" for m in modalities for panel, names in m.panels.items() if method.name in names
+        ],
         "options": method.options.model_json_schema().get("properties", {}),
     }
 

@@ -89,7 +89,9 @@ def read_query(source: Source, config: Config, *, allow_scaled: bool, has_coordi
         matrix = read_matrix(adata, config.query_settings, name, allow_scaled=allow_scaled)
         cells = Cells(matrix.x, _kind(matrix.scale), batch, coordinates)
         genes = GeneNames.from_var(matrix.var, config.query_settings.gene_key, name)
-        return Dataset(name, cells, adata.obs_names, genes, labels, config.query_settings.species, _record(source, matrix))
+        return Dataset(
+            name, cells, adata.obs_names, genes, labels, config.query_settings.species, _record(source, matrix)
+        )
 
 
 def read_reference(source: Source, name: str, choice: MatrixChoice, label_key: str) -> Dataset:

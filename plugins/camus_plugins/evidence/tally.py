@@ -52,7 +52,9 @@ def held_out_agreement(contest: Contest, options: VoteOptions) -> float:
     worth /= np.maximum((votes * worth).sum(axis=1, keepdims=True), 1e-30)
     cells, agreement = np.arange(len(votes)), 0.0
     for family in dict.fromkeys(voter.family for voter in everyone):
-        judges, others = ([voter for voter in everyone if (voter.family == family) == inside] for inside in (True, False))
+        judges, others = (
+            [voter for voter in everyone if (voter.family == family) == inside] for inside in (True, False)
+        )
         if others:
             shares = tally(others, vocabulary.tops, len(vocabulary), options)[0]
             grades = _count(judges, vocabulary.tops, len(vocabulary))[0] * worth

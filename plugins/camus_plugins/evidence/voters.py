@@ -108,7 +108,9 @@ def _structure(contest: Contest, labels: np.ndarray, options: VoteOptions) -> fl
     labelled = labels >= 0
     agreement = adjusted_mutual_information(labels[labelled], contest.clusters[labelled]) if labelled.any() else 0
     cluster_power = options.cluster_power if witnesses(contest) else 2  # then the clusters are all that there is
-    return float(max(smoothness(contest, labels), 0.2) ** options.smoothness_power * max(agreement, 0.05) ** cluster_power)
+    return float(
+        max(smoothness(contest, labels), 0.2) ** options.smoothness_power * max(agreement, 0.05) ** cluster_power
+    )
 
 
 @step

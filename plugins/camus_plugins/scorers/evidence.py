@@ -23,7 +23,9 @@ def score(contest: Contest, options: VoteOptions) -> Scores:
     likeliest = vocabulary.at_top(vocabulary.likeliest(within))
     # The consensus is the top of this very vote, so it is graded on votes that were held out of it.
     values = [
-        held_out_agreement(contest, options) if candidate.strategy == CONSENSUS else _agreement(contest, candidate, within)
+        held_out_agreement(contest, options)
+        if candidate.strategy == CONSENSUS
+        else _agreement(contest, candidate, within)
         for candidate in candidates
     ]
     signals = {"smoothness": np.array([smoothness(contest, vocabulary.at_top(c.codes)) for c in candidates])}

@@ -1,0 +1,58 @@
+"""What the benchmark scripts share."""
+
+import argparse
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import anndata
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from camus.config import read_yaml
+from camus.evaluate.suite import Suite
+
+SUITES = Path(__file__).parent / "suites"
+DATA = Path(__file__).parents[2] / "shared" / "data"
+RNA = read_yaml(Suite, SUITES / "rna.yaml")
+ADULT = [task for task in RNA.all_tasks if task.group == "adult"]
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--cache", type=Path, default=Path("out/cache"))
+    parser.add_argument("--jobs", type=int)
+    return parser
+
+
+def tissue(task):
+    return task.title.split("_")[0]
+
+
+def resampled(name, n_cells, seed=0):
+    """More cells than a file has: each is a thinned cell plus a thinned other of its type, so that none repeats."""
+    source, rng = anndata.read_h5ad(DATA / "rna" / f"{name}.h5ad"), np.random.default_rng(seed)
+    types = source.obs["cell_type"].astype(str).to_numpy()
+    first = rng.integers(source.n_obs, size=n_cells)
+    second = first.copy()
+    for kind in np.unique(types):
+        rows = np.flatnonzero(types[first] == kind)
+        second[rows] = rng.choice(np.flatnonzero(types == kind), len(rows))
+    x = csr_matrix((n_cells, source.n_vars), dtype=np.float32)
+    for rows in (first, second):
+        half = source.X[rows]
+        half.data = rng.binomial(half.data.astype(np.int64), 0.5).astype(np.float32)
+        x += half
+    obs = {"obs_names": [f"cell{number}" for number in range(n_cells)], "cell_type": types[first]}
+    return anndata.AnnData(x, obs=obs, var=source.var)
+
+
+def measured(command):
+    """Wall seconds and peak memory in GB of a command's own process."""
+    started = time.perf_counter()
+    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed")
+    return time.perf_counter() - started, usage.ru_maxrss / 1e6

@@ -1,0 +1,40 @@
+import anndata
+import numpy as np
+import scanpy as sc
+from scipy.sparse import csr_array
+
+import camus
+from camus.data import Cells
+from camus_plugins.blocks.graphs import fuzzy_graph
+from camus_plugins.blocks.variable_genes import dispersed_genes
+from helpers import needs_data, rna
+
+
+def test_graph_weights_equal_scanpy():
+    adata = anndata.AnnData(np.random.default_rng(0).normal(size=(400, 10)).astype(np.float32))
+    sc.pp.neighbors(adata, n_neighbors=10, use_rep="X")
+    assert abs(fuzzy_graph(adata.X, 10) - adata.obsp["connectivities"]).max() < 1e-3
+
+
+def test_identical_cells_give_a_finite_graph():
+    assert np.isfinite(fuzzy_graph(np.zeros((30, 3)), 10).data).all()
+
+
+@needs_data
+def test_variable_genes_equal_scanpy():
+    adata = anndata.read_h5ad(rna("pancreas_mouse_baron"))
+    ours = dispersed_genes(Cells(csr_array(adata.X, dtype=np.float32)), 3000)
+    sc.pp.normalize_total(adata, target_sum=1e4)
+    sc.pp.log1p(adata)
+    assert (
+        sc.pp.highly_variable_genes(adata, n_top_genes=3000, inplace=False)["highly_variable"].iloc[ours].mean() > 0.99
+    )
+
+
+@needs_data
+def test_the_two_preclusterers_agree_as_scanpy_does_with_itself():
+    def clusters(name, seed):
+        return camus.rank(rna("pancreas_human_baron"), ["cell_type"], preclusterer=name, seed=seed).labels["precluster"]
+
+    paper = clusters("scanpy", 0)
+    assert camus.score(clusters("leiden", 0), paper) > camus.score(clusters("scanpy", 1), paper) - 0.05
