@@ -85,9 +85,8 @@ def annotate(args, folder):
         seconds, memory = measured([*CAMUS, "annotate", folder / "query.h5ad", *flags])
         started = time.perf_counter()
         camus.annotate(query, references, "cell_type")
-        print(
-            f"annotate, {n_cells} cells: CLI {seconds:.1f} s, {memory:.2f} GB; Python {time.perf_counter() - started:.1f} s"
-        )
+        in_python = time.perf_counter() - started
+        print(f"annotate, {n_cells} cells: CLI {seconds:.1f} s, {memory:.2f} GB; Python {in_python:.1f} s")
 
 
 if __name__ == "__main__":

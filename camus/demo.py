@@ -8,10 +8,9 @@ from anndata import AnnData
 
 from camus.api import annotate
 
-SWAPPED = {"CD14+ Monocyte": "CD19+ B", "CD19+ B": "CD14+ Monocyte"}
 EXPLANATION = """\
 700 blood cells were split into a query and two references. The good reference is as published, with its T cell
-subsets joined. The poor one lacks T and NK cells, and has the names of B cells and monocytes swapped.
+subsets joined. The poor one has few cells, and no T cells or dendritic cells.
 The scores never see the query's true labels; the accuracy was worked out afterwards."""
 
 
@@ -24,8 +23,7 @@ def demo_data() -> tuple[AnnData, dict[str, AnnData]]:
     types = types.mask(types.str.match("CD4|CD8"), "T cell")
     cells = AnnData(cells.X, obs=types.to_frame("cell_type"), var=cells.var[[]])
     part = np.arange(cells.n_obs) % 3
-    poor = cells[(part == 2) & ~types.isin(["T cell", "CD56+ NK"])].copy()
-    poor.obs["cell_type"] = poor.obs["cell_type"].replace(SWAPPED)
+    poor = cells[(part == 2) & ~types.isin(["T cell", "Dendritic"])].copy()
     return cells[part == 0].copy(), {"good": cells[part == 1].copy(), "poor": poor}
 
 

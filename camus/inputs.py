@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from anndata import AnnData
@@ -20,7 +20,7 @@ from camus.labels.user_map import Rule, read_label_map
 from camus.plan import Plan
 from camus.read.dataset import Dataset, Source, existing_file, read_query, read_reference
 
-References = Source | Sequence[Source] | Mapping[str, Source] | None
+References: TypeAlias = Source | Sequence[Source] | Mapping[str, Source] | None
 
 MARKERS_PER_TYPE = 30
 

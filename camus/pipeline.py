@@ -28,7 +28,7 @@ from camus.record import run_record
 from camus.result import Result
 from camus.run.jobs import Outcome
 from camus.run.pool import Failure
-from camus.run.runner import Pending, Prepared, Runner, finished
+from camus.run.runner import Pending, Prepared, Runner
 
 COLUMN = "column"
 
@@ -91,14 +91,8 @@ class Run:
     def _start_panel(
         self, prepared: Prepared | Failure, prefix: str, references: tuple[str, ...], strategy: str
     ) -> list[tuple[Candidate, Pending]]:
-        pending = []
-        for method in self.plan.methods:
-            draft = _draft(f"{prefix}:{method.name}", method, references, strategy)
-            unusable = isinstance(prepared, Failure)
-            pending.append(
-                (draft, finished(prepared) if unusable else self.runner.annotate(prepared, method, draft.name))
-            )
-        return pending
+        drafts = [(_draft(f"{prefix}:{m.name}", m, references, strategy), m) for m in self.plan.methods]
+        return [(draft, self.runner.annotate(prepared, method, draft.name)) for draft, method in drafts]
 
     def _harmonised(self, pending: list[tuple[Candidate, Pending]]) -> tuple[list[Candidate], Harmony]:
         """The single candidates, the user's columns among them, in one vocabulary."""
@@ -107,7 +101,12 @@ class Run:
         for draft, job in pending:
             if not draft.references and isinstance(outcome := job.result(), Outcome):  # a model names its own types
                 sources.append(LabelSource.on_query(draft.name, query, outcome.labels, outcome.types))
-        taken = {"cell", *self.inputs.references, *self.plan.config.strategies, *(draft.name for draft, _ in pending)}
+        taken = {
+            "cell",
+            *self.inputs.references,
+            *(self.plan.config.strategies or ()),
+            *(draft.name for draft, _ in pending),
+        }
         columns = {f"{COLUMN}:{name}" if name in taken else name: labels for name, labels in query.columns.items()}
         sources += [LabelSource.on_query(name, query, labels.codes, labels.types) for name, labels in columns.items()]
         if self.inputs.markers:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from camus.compute import Profiles, adapted_correlation, one_hot
+from camus.compute import Profiles, adapted_correlation, one_hot, unit_rows
 from camus.genes.features import shared_features
 from camus.genes.matching import match_genes
 from camus.genes.orthologs import PairTable
@@ -45,9 +45,11 @@ def _profile_correlation(first: LabelSource, second: LabelSource, tables: Sequen
     # A marker of one side counts as far as it also varies between the other side's types.
     weights = np.prod([np.sqrt(side.means.std(axis=0) + 0.05) / side.noise**0.5 for side in (ours, theirs)], axis=0)
     weights = np.sqrt(weights[genes])
-    forth = adapted_correlation(csr_array(ours.means[:, genes]), theirs.means[:, genes], weights)
-    back = adapted_correlation(csr_array(theirs.means[:, genes]), ours.means[:, genes], weights)
-    similarity[np.ix_(*present)] = (forth + back.T) / 2
+    forth = adapted_correlation(csr_array(ours.means[:, genes]), theirs.means[:, genes], weights, 0.9)
+    back = adapted_correlation(csr_array(theirs.means[:, genes]), ours.means[:, genes], weights, 0.9)
+    # Two types also correlate by lacking the same genes, so they must be seen to raise the same ones.
+    raised = [unit_rows((means - means.min(axis=0))[:, genes] * weights) for means in (ours.means, theirs.means)]
+    similarity[np.ix_(*present)] = np.minimum((forth + back.T) / 2, 1.5 * raised[0] @ raised[1].T)
     return similarity
 
 

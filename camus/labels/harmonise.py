@@ -32,7 +32,7 @@ class Harmony:
         )
 
     def name_after(self, query: Dataset, labels: np.ndarray) -> Vocabulary:
-        """Where expression joined different names, take the one whose reference cells the labelled cells resemble most."""
+        """Where expression joined different names, take that of the reference type most like the labelled cells."""
         annotated = LabelSource.on_query("", query, labels, self.vocabulary.names)
         for name, own in self._labels.items():
             joined = any(member.matched_by == "expression" for label in own for member in label.group.members)
@@ -45,7 +45,7 @@ class Harmony:
 
     def table(self) -> pd.DataFrame:
         """The matching, as label_map.csv holds it."""
-        names = {None: "", **dict(zip(self._codes, self.vocabulary.names, strict=True))}
+        names = dict(zip([None, *self._codes], ["", *self.vocabulary.names], strict=True))
         labels = (label for own in self._labels.values() for label in own)
         rows = [(label.source.name, label.text, label.group, label.matched_by) for label in labels]
         rows += [("", names[group], group, "user") for group in self._codes if not group.members]
@@ -132,11 +132,11 @@ def _match_markers(markers: list[Label], labels: list[Label]) -> list[str]:
 
 
 def _names(groups: list[Group]) -> list[str]:
-    """A real name before a code, a reference's before a column's, then the commonest and the most fitting."""
+    """A real name before a code, a reference's before a column's, then the most fitting and the commonest."""
     names: dict[Group, str] = {group: group.fixed_name for group in groups if group.fixed_name}
     for group in (group for group in groups if not group.fixed_name):
         uses = Counter(label.text for label in group.members if not label.is_code)
-        ranks = {m: (not m.is_code, m.source.is_reference, uses[m.text], m.resemblance) for m in group.members}
+        ranks = {m: (not m.is_code, m.source.is_reference, m.resemblance + 0.05 * uses[m.text]) for m in group.members}
         # The same code in two references may stand for two types, which then need different names.
         preferred = max(ranks, key=ranks.__getitem__)
         taken = preferred.text in names.values()

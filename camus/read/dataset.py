@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import anndata
 import numpy as np
@@ -25,7 +25,7 @@ from camus.labels.spelling import encode
 from camus.read.matrix import Matrix, read_matrix
 from camus.read.scales import LOG_BASES
 
-Source = AnnData | str | PathLike[str]
+Source: TypeAlias = AnnData | str | PathLike[str]
 
 MIN_QUERY_CELLS = 10
 MAX_TYPES = 5_000

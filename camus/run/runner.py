@@ -47,7 +47,7 @@ class Runner:
     def prepare(
         self, references: Sequence[Dataset], features: Features, labels: np.ndarray, match: GeneMatch | None = None
     ) -> Prepared:
-        query, links = self.inputs.query, match and match.links
+        query, links = self.inputs.query, match.links if match else None
         datasets = [query, *references]
         homology = () if links is None else links.nonzero()
         content = features.query, *features.references, features.names, labels, *homology
@@ -59,7 +59,9 @@ class Runner:
         not_counts = [f"{data.name} holds {data.cells.kind} values" for data in datasets if data.cells.kind != "counts"]
         return Prepared(pairing, self._dumped(f"{key}.pairing", pairing), key, not_counts)
 
-    def annotate(self, prepared: Prepared, annotator: Annotator, name: str) -> Pending:
+    def annotate(self, prepared: Prepared | Failure, annotator: Annotator, name: str) -> Pending:
+        if isinstance(prepared, Failure):
+            return finished(prepared)
         if annotator.needs == "counts" and prepared.not_counts:
             return finished(Failure(f"skipped: needs counts, and {prepared.not_counts[0]}"))
         return self._submit(name, annotator, annotator.code, annotator.form, prepared.path, prepared.key)

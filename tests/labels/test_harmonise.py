@@ -44,18 +44,18 @@ def test_the_same_code_may_mean_different_types(query):
 def test_the_paper_procedure_matches_only_identical_names(query, reference):
     other = renamed(12, [name.upper() for name in TYPES])
     result = camus.annotate(query, [reference, other], "cell_type", methods="scibet", paper=True, preclusterer="leiden")
-    assert result.label_map["type"].nunique() == 10
+    assert result.label_map["type"].nunique() == 9  # L2/3 IT is the same in capitals
 
 
 def test_a_written_map_can_be_corrected_in_place_and_is_final(query, reference, tmp_path):
-    references = [saved(reference, tmp_path / "a.h5ad"), saved(renamed(12, "vwxyz"), tmp_path / "b.h5ad")]
+    references = [saved(reference, tmp_path / "a.h5ad"), saved(renamed(12, "12345"), tmp_path / "b.h5ad")]
     camus.annotate(query, references, "cell_type", out=tmp_path / "out", **QUICK)
     path = tmp_path / "out" / "label_map.csv"
-    corrected = path.read_text().replace("b,v,astrocyte,", "b,v,mine,").replace(",B cell,,", ",B cell,immune,")
+    corrected = path.read_text().replace("b,1,astrocyte,", "b,1,mine,").replace(",B cell,,", ",B cell,immune,")
     path.write_text(corrected)
     result = camus.annotate(query, references, "cell_type", out=tmp_path / "out", label_map=path, **QUICK)
     assert path.read_text() == corrected
-    assert types_of(result, "b")["v"] == "mine"
+    assert types_of(result, "b")["1"] == "mine"
     assert types_of(result, "a")["astrocyte"] == "astrocyte"
     assert set(result.labels["parent"][result.labels["label"] == "B cell"]) == {"immune"}
 

@@ -51,7 +51,7 @@ def with_noise(labels, share, seed):
 def test_swapped_names(blood, evidence):
     blood.obs["swapped"] = swapped(truth_of(blood), "b cell", "nk cell")
     result = camus.rank(blood, ["swapped", "cell_type"], **evidence)
-    assert by_candidate(result, "camus_score").nunique() == 1
+    assert by_candidate(result, "camus_score").round(9).nunique() == 1
     assert (result.selected, result.ranking["tied"].any()) == ("cell_type", False)
 
 
@@ -96,6 +96,7 @@ def test_markers_overrule_a_reference_with_swapped_names(blood, markers):
     honest, mislabelled = (anndata.read_h5ad(rna(f"blood_human_{name}")) for name in ("zanini", "zheng"))
     mislabelled.obs["cell_type"] = swapped(truth_of(mislabelled), "b cell", "t cell")
     result = camus.annotate(blood, [mislabelled, honest], "cell_type", markers=markers, **QUICK)
+    assert any("contradict each other" in warning for warning in result.warnings)
     assert accuracy(result.labels["best_guess"], blood) > 0.92
 
 

@@ -47,7 +47,8 @@ def type_correlation(task: Task) -> np.ndarray:
     rows = np.sort(np.random.default_rng(0).permutation(len(task.query))[:SAMPLED_CELLS])
     smoothed = expression_neighbours(task.unmerged().query)[rows] @ x
     structure = smoothed.toarray().std(axis=0) / (x[rows].toarray().std(axis=0) + 0.1)
-    return adapted_correlation(x, profiles.means[:, genes], structure / np.sqrt(profiles.noise[genes]))
+    # The floor keeps the markers of a query's only type, which follow no structure.
+    return adapted_correlation(x, profiles.means[:, genes], np.maximum(structure, 0.5) / np.sqrt(profiles.noise[genes]))
 
 
 def smoothed(scores: np.ndarray, task: Task, share: float) -> np.ndarray:

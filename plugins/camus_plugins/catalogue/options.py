@@ -13,7 +13,7 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 class ProfileMatchOptions(Options):
     count_power: Annotated[float, Field(gt=0, le=1)] = 0.5
     smoothing: Share = 0.3
-    correlation_weight: NonNegativeFloat = 0
+    correlation_weight: NonNegativeFloat = 0.5
     discriminant_weight: NonNegativeFloat = 0.5
     space_weight: NonNegativeFloat = 2
 

@@ -1,6 +1,8 @@
 """Evidence from expression, which sees type names."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from camus.data import step
 from camus_plugins.blocks.matching import smoothed, type_correlation
 
 MARKERS = "(markers)"
+CLEAR_MATCH = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,28 @@ def witnesses(contest: Contest) -> dict[str, Witness]:
     if contest.markers:
         found.append(_from_markers(contest))
     return {witness.name: witness for witness in found}
+
+
+def contradictions(contest: Contest) -> Iterator[str]:
+    """Name the witnesses that clearly give many cells different types, although both know both types."""
+    tops, names = contest.vocabulary.tops, contest.vocabulary.names
+    calls = {
+        witness: np.where(
+            witness.match.max(axis=1) > CLEAR_MATCH, tops[witness.types][witness.match.argmax(axis=1)], -1
+        )
+        for witness in witnesses(contest).values()
+    }
+    for first, second in combinations(calls, 2):
+        shared = np.intersect1d(tops[first.types], tops[second.types])
+        differ = np.isin(calls[first], shared) & np.isin(calls[second], shared) & (calls[first] != calls[second])
+        if differ.mean() > 0.1:
+            ours, theirs = divmod(
+                np.bincount(calls[first][differ] * len(names) + calls[second][differ]).argmax(), len(names)
+            )
+            yield (
+                f"{first.name} and {second.name} contradict each other on {differ.mean():.0%} of the cells: what the "
+                f"first calls {names[ours]}, the second calls {names[theirs]}. Check their labels."
+            )
 
 
 def _from_reference(reference: Reference) -> Witness:

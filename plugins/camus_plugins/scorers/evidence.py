@@ -6,15 +6,15 @@ from camus.contest import SINGLE, Candidate, Contest, Scores
 from camus_plugins.catalogue.options import VoteOptions
 from camus_plugins.evidence.tally import belief, held_out_agreement
 from camus_plugins.evidence.voters import expression_match, smoothness
-from camus_plugins.evidence.witnesses import MARKERS, witnesses
+from camus_plugins.evidence.witnesses import MARKERS, contradictions, witnesses
 from camus_plugins.strategies.consensus import NAME as CONSENSUS
 
 SUBTYPE_WEIGHT = 0.1
-NO_MATCH, FULL_MATCH = 0.1, 0.5
+NO_MATCH, FULL_MATCH = 0.15, 0.5
 POOR_MATCH = 0.3
 BLIND = (
     "Without a reference or markers, the score sees only the query's clusters and agreement between the candidates. "
-    "It cannot notice wrong names that most of them share, or labels smoothed over the clusters. Add --ref or --markers."
+    "It cannot see wrong names that most of them share, or labels smoothed over the clusters. Add --ref or --markers."
 )
 
 
@@ -29,7 +29,7 @@ def score(contest: Contest, options: VoteOptions) -> Scores:
         for candidate in candidates
     ]
     signals = {"smoothness": np.array([smoothness(contest, vocabulary.at_top(c.codes)) for c in candidates])}
-    notes = [] if witnesses(contest) else [BLIND]
+    notes = list(contradictions(contest)) if witnesses(contest) else [BLIND]
     if markers := witnesses(contest).get(MARKERS):
         matches = (markers.match_of(vocabulary.at_top(candidate.codes), vocabulary.tops) for candidate in candidates)
         signals["marker_match"] = np.array([np.nan_to_num(match).mean() for match in matches])

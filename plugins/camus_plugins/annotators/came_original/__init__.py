@@ -11,7 +11,7 @@ from camus_plugins.catalogue.options import CameOriginalOptions
 
 def transfer(task: Task, options: CameOriginalOptions) -> Prediction:
     homology = task.unmerged()
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     counted = np.diff(homology.query.x.indptr) > 0  # its normalisation drops empty cells
     for side, x in (("reference", homology.reference.x), ("query", homology.query.x[counted])):
         arrays |= {f"{side}_{part}": getattr(x, part) for part in ("data", "indices", "indptr", "shape")}
