@@ -45,8 +45,8 @@ def _profile_correlation(first: LabelSource, second: LabelSource, tables: Sequen
     # A marker of one side counts as far as it also varies between the other side's types.
     weights = np.prod([np.sqrt(side.means.std(axis=0) + 0.05) / side.noise**0.5 for side in (ours, theirs)], axis=0)
     weights = np.sqrt(weights[genes])
-    forth = adapted_correlation(csr_array(ours.means[:, genes]), theirs.means[:, genes], weights, 0.9)
-    back = adapted_correlation(csr_array(theirs.means[:, genes]), ours.means[:, genes], weights, 0.9)
+    forth = adapted_correlation(csr_array(ours.means[:, genes]), theirs.means[:, genes], weights)
+    back = adapted_correlation(csr_array(theirs.means[:, genes]), ours.means[:, genes], weights)
     # Two types also correlate by lacking the same genes, so they must be seen to raise the same ones.
     raised = [unit_rows((means - means.min(axis=0))[:, genes] * weights) for means in (ours.means, theirs.means)]
     similarity[np.ix_(*present)] = np.minimum((forth + back.T) / 2, 1.5 * raised[0] @ raised[1].T)

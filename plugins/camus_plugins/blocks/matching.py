@@ -48,7 +48,7 @@ def type_correlation(task: Task) -> np.ndarray:
     smoothed = expression_neighbours(task.unmerged().query)[rows] @ x
     structure = smoothed.toarray().std(axis=0) / (x[rows].toarray().std(axis=0) + 0.1)
     # The floor keeps the markers of a query's only type, which follow no structure.
-    return adapted_correlation(x, profiles.means[:, genes], np.maximum(structure, 0.5) / np.sqrt(profiles.noise[genes]))
+    return adapted_correlation(x, profiles.means[:, genes], np.maximum(structure, 0.4) / np.sqrt(profiles.noise[genes]))
 
 
 def smoothed(scores: np.ndarray, task: Task, share: float) -> np.ndarray:

@@ -13,7 +13,7 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 class ProfileMatchOptions(Options):
     count_power: Annotated[float, Field(gt=0, le=1)] = 0.5
     smoothing: Share = 0.3
-    correlation_weight: NonNegativeFloat = 0.5
+    correlation_weight: NonNegativeFloat = 0.3
     discriminant_weight: NonNegativeFloat = 0.5
     space_weight: NonNegativeFloat = 2
 
@@ -112,6 +112,6 @@ class VoteOptions(Options):
     temperature: Annotated[float, Field(ge=0.03)] = 0.08
     strictness: Annotated[float, Field(ge=0, le=200)] = 30
     smoothness_power: Annotated[float, Field(ge=0, le=10)] = 3
-    cluster_power: Annotated[float, Field(ge=0, le=10)] = 0.5
+    cluster_power: Annotated[float, Field(ge=0, le=10)] = 1
     rare_type_power: Share = 0.7
     witness_weight: PositiveFloat = 0.15

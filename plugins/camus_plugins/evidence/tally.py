@@ -1,6 +1,7 @@
 """From votes to a belief about each cell's type."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from camus.contest import Contest
 from camus.data import ABSTAIN, step
 from camus_plugins.catalogue.options import VoteOptions
 from camus_plugins.evidence.voters import Voter, voters
+
+GRADED_CELLS = 100_000
 
 
 @step
@@ -41,34 +44,33 @@ def tally(
     shares = votes * _handicaps(possible, options)
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
     weight = sum(voter.trust * voter.relevance * (voter.labels >= 0) for voter in voting)
-    return shares, votes.sum(axis=1) / np.maximum(weight, 1e-30)
+    return shares.astype(np.float32), votes.sum(axis=1) / np.maximum(weight, 1e-30)
 
 
 def held_out_agreement(contest: Contest, options: VoteOptions) -> float:
-    """The consensus's score: each family of voters grades the consensus of all the others, never one that it is in."""
+    """The consensus's score: each voter grades the consensus of all the others, never one that it is in."""
     vocabulary, everyone = contest.vocabulary, voters(contest, options)
+    cells = np.arange(0, len(contest.query), len(contest.query) // GRADED_CELLS + 1)
+    everyone = [replace(voter, labels=voter.labels[cells], relevance=voter.relevance[cells]) for voter in everyone]
     votes, possible = _count(everyone, vocabulary.tops, len(vocabulary))
     worth = _handicaps(possible, options)
     worth /= np.maximum((votes * worth).sum(axis=1, keepdims=True), 1e-30)
-    cells, agreement = np.arange(len(votes)), 0.0
-    for family in dict.fromkeys(voter.family for voter in everyone):
-        judges, others = (
-            [voter for voter in everyone if (voter.family == family) == inside] for inside in (True, False)
-        )
-        if others:
-            shares = tally(others, vocabulary.tops, len(vocabulary), options)[0]
-            grades = _count(judges, vocabulary.tops, len(vocabulary))[0] * worth
-            agreement += float(np.mean(grades[cells, shares.argmax(axis=1)] * shares.any(axis=1)))
+    agreement = 0.0
+    for voter in everyone:
+        own, known = _count([voter], vocabulary.tops, len(vocabulary))
+        others = (votes - own) * _handicaps(possible - known, options)
+        grades = np.take_along_axis(own * worth, others.argmax(axis=1)[:, None], axis=1)[:, 0]
+        agreement += float(np.mean(grades * others.any(axis=1)))
     return agreement
 
 
 def _count(voting: Sequence[Voter], options_of_types: np.ndarray, n_options: int) -> tuple[np.ndarray, np.ndarray]:
     """Cells by options: the weight cast for each, and the weight of the voters who knew it."""
     n_cells, option_of = len(voting[0].labels), np.append(options_of_types, ABSTAIN)
-    # The last column takes the abstentions.
-    votes, possible = (np.zeros((n_options + 1, n_cells), dtype=np.float32) for _ in range(2))
+    # The last row takes the abstentions.
+    votes, possible = (np.zeros((n_options + 1, n_cells)) for _ in range(2))
     for voter in voting:
-        weights = np.float32(voter.trust) * voter.relevance * (voter.labels >= 0)
+        weights = voter.trust * voter.relevance * (voter.labels >= 0)
         votes[option_of[voter.labels], np.arange(n_cells)] += weights
         for option in np.unique(option_of[voter.types]):
             possible[option] += weights

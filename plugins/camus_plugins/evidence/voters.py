@@ -20,12 +20,8 @@ MARKERS_SPEAK_FROM = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Voter:
-    """Its vote on a cell weighs `trust` times that cell's `relevance`. `types` are those that it could have said.
+    """Its vote on a cell weighs `trust` times that cell's `relevance`. `types` are those that it could have said."""
 
-    Voters of one `family` make related errors: they are one method, or the expression evidence.
-    """
-
-    family: str
     labels: np.ndarray
     types: np.ndarray
     relevance: np.ndarray
@@ -48,15 +44,14 @@ def voters(contest: Contest, options: VoteOptions) -> list[Voter]:
             structure = min(structure, max(ceiling))
         trust = structure * _credibility(contest, labels, source, options) / copies**0.8
         types = np.unique(labels[labels >= 0]) if source is None else known[source].types
-        family = candidate.method if source else candidate.name
-        found.append(Voter(family, labels, types, anywhere if source is None else relevance[source], trust))
+        found.append(Voter(labels, types, anywhere if source is None else relevance[source], trust))
     for name, witness in known.items():
         labels = witness.types[witness.match.argmax(axis=1)]
         if name == MARKERS:
             labels, trust = np.where(witness.match.max(axis=1) > MARKERS_SPEAK_FROM, labels, ABSTAIN), 1.0
         else:
             trust = _structure(contest, labels, options) * _credibility(contest, labels, name, options)
-        found.append(Voter("(expression)", labels, witness.types, relevance[name], trust * options.witness_weight))
+        found.append(Voter(labels, witness.types, relevance[name], trust * options.witness_weight))
     most = max(voter.trust for voter in found)
     return [replace(voter, trust=max(voter.trust / most, 1e-12)) for voter in found]
 
@@ -107,9 +102,9 @@ def _structure(contest: Contest, labels: np.ndarray, options: VoteOptions) -> fl
     labels = contest.vocabulary.at_top(labels)
     labelled = labels >= 0
     agreement = adjusted_mutual_information(labels[labelled], contest.clusters[labelled]) if labelled.any() else 0
-    cluster_power = options.cluster_power if witnesses(contest) else 2  # then the clusters are all that there is
     return float(
-        max(smoothness(contest, labels), 0.2) ** options.smoothness_power * max(agreement, 0.05) ** cluster_power
+        max(smoothness(contest, labels), 0.2) ** options.smoothness_power
+        * max(agreement, 0.05) ** options.cluster_power
     )
 
 

@@ -10,8 +10,8 @@ from camus_plugins.evidence.witnesses import MARKERS, contradictions, witnesses
 from camus_plugins.strategies.consensus import NAME as CONSENSUS
 
 SUBTYPE_WEIGHT = 0.1
-NO_MATCH, FULL_MATCH = 0.15, 0.5
-POOR_MATCH = 0.3
+NO_MATCH, FULL_MATCH = 0.2, 0.55
+POOR_MATCH = 0.35
 BLIND = (
     "Without a reference or markers, the score sees only the query's clusters and agreement between the candidates. "
     "It cannot see wrong names that most of them share, or labels smoothed over the clusters. Add --ref or --markers."
