@@ -39,7 +39,10 @@ class Run:
     def __init__(self, plan: Plan, inputs: Inputs, runner: Runner) -> None:
         self.plan, self.inputs, self.runner = plan, inputs, runner
         self.warnings = [*plan.warnings, *inputs.warnings]
-        self.prepared: dict[str, Prepared] = {}
+        self.prepared = {
+            name: runner.prepare([reference.data], reference.features, reference.data.labels.codes, reference.match)
+            for name, reference in inputs.references.items()
+        }
         pending = self._start_jobs()
         neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         self.confusions = self._diagnose()
@@ -75,24 +78,25 @@ class Run:
         return Result(choice.labels, choice.ranking, choice.candidates, self.harmony.table(), record)
 
     def _start_jobs(self) -> list[tuple[Candidate, Pending]]:
-        pending = []
-        for name, reference in self.inputs.references.items():
-            data = reference.data
-            self.prepared[name] = self.runner.prepare([data], reference.features, data.labels.codes, reference.match)
-            pending += self._start_panel(self.prepared[name], name, (name,), SINGLE)
-        for name, reason in self.inputs.unusable.items():
-            pending += self._start_panel(Failure(f"unusable reference: {reason}"), name, (name,), SINGLE)
+        prepared: dict[str, Prepared | Failure] = dict(self.prepared)
+        prepared |= {name: Failure(f"unusable reference: {why}") for name, why in self.inputs.unusable.items()}
+        # Method by method, so that workers prepare different references instead of waiting for the same one.
+        pending = [
+            self._start(pairing, method, name, (name,), SINGLE)
+            for method in self.plan.methods
+            for name, pairing in prepared.items()
+        ]
         for number, (path, annotator) in enumerate(self.plan.models.items()):
             repeated = path.stem in [other.stem for other in self.plan.models][:number]
             draft = _draft(f"{path.stem}{f'_{number + 1}' * repeated}:pretrained", annotator, (), SINGLE)
             pending.append((draft, self.runner.apply_model(path, annotator, draft.name)))
         return pending
 
-    def _start_panel(
-        self, prepared: Prepared | Failure, prefix: str, references: tuple[str, ...], strategy: str
-    ) -> list[tuple[Candidate, Pending]]:
-        drafts = [(_draft(f"{prefix}:{m.name}", m, references, strategy), m) for m in self.plan.methods]
-        return [(draft, self.runner.annotate(prepared, method, draft.name)) for draft, method in drafts]
+    def _start(
+        self, prepared: Prepared | Failure, method: Annotator, prefix: str, references: tuple[str, ...], strategy: str
+    ) -> tuple[Candidate, Pending]:
+        draft = _draft(f"{prefix}:{method.name}", method, references, strategy)
+        return draft, self.runner.annotate(prepared, method, draft.name)
 
     def _harmonised(self, pending: list[tuple[Candidate, Pending]]) -> tuple[list[Candidate], Harmony]:
         """The single candidates, the user's columns among them, in one vocabulary."""
@@ -141,7 +145,7 @@ class Run:
             prepared = Failure(f"skipped: only {len(features)} genes are in every reference")
         else:
             prepared = self.runner.prepare([reference.data for reference in references], features, labels)
-        pending = self._start_panel(prepared, strategy, tuple(names), strategy)
+        pending = [self._start(prepared, method, strategy, tuple(names), strategy) for method in self.plan.methods]
         return [self._completed(draft, job.result(), types) for draft, job in pending]
 
     def _combine(self) -> None:

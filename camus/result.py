@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -130,5 +130,6 @@ def _read_csv(path: Path) -> pd.DataFrame:
     return table
 
 
-def _map_text(values: pd.Series, change: Any) -> pd.Series:
-    return values.map({text: change(text) if isinstance(text, str) else text for text in values.unique()})
+def _map_text(values: pd.Series, change: Callable[[str], str]) -> pd.Series:
+    changed = {text: new for text in values.dropna().unique() if (new := change(text)) != text}
+    return values.map(changed).fillna(values) if changed else values

@@ -6,6 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from camus.data import Cells, step
+from camus.data.cells import row_block
+
+CACHED_VALUES = 500_000  # a block of this many stays in the processor's cache
 
 
 def blocks(n_rows: int, size: int = 4096) -> Iterator[slice]:
@@ -41,19 +44,17 @@ def log_normalised(cells: Cells, total: float = 1e4) -> csr_array:
     return x
 
 
-def column_moments(x: csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and unbiased variance."""
+def column_moments(x: csr_array, row_factors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and unbiased variance, optionally as if each row were first multiplied by a factor."""
     n_rows, n_columns = x.shape
+    factors = np.ones(n_rows) if row_factors is None else row_factors.astype(np.float64)
     sums, squares = np.zeros(n_columns), np.zeros(n_columns)
-    for rows in blocks(n_rows, 1024):
-        pointers = x.indptr[rows.start : rows.stop + 1]
-        stored = slice(pointers[0], pointers[-1])
-        values = x.data[stored].astype(np.float64)
-        block = csr_array((values, x.indices[stored], pointers - pointers[0]), shape=(len(pointers) - 1, n_columns))
-        ones = np.ones(block.shape[0])
-        sums += ones @ block
-        np.square(block.data, out=block.data)
-        squares += ones @ block
+    for rows in blocks(n_rows, max(1, CACHED_VALUES * n_rows // max(x.nnz, 1))):
+        block = row_block(x, rows)
+        columns = with_values(block, block.data.astype(np.float64)).T
+        sums += columns @ factors[rows]
+        np.square(columns.data, out=columns.data)
+        squares += columns @ factors[rows] ** 2
     mean = sums / n_rows
     return mean, np.maximum(squares - n_rows * mean**2, 0) / max(n_rows - 1, 1)
 

@@ -4,21 +4,22 @@ import numpy as np
 from scipy.sparse import csr_array
 
 EXACT_PAIRS = 400_000_000
-PROBED_LISTS = 16
+PROBED_LISTS = 12
 
 
 def nearest(points: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """For each query, the indices of its (at most) k nearest points and their Euclidean distances, nearest first."""
     import faiss
 
-    points = np.ascontiguousarray(points, dtype=np.float32)
-    queries = np.ascontiguousarray(queries, dtype=np.float32)
+    # Zeros up to a multiple of eight dimensions change no distance, and let faiss use whole vector registers.
+    padding = (0, 0), (0, -points.shape[1] % 8)
+    points, queries = (np.pad(np.ascontiguousarray(x, dtype=np.float32), padding) for x in (points, queries))
     k = min(k, len(points))
     if len(points) * len(queries) <= EXACT_PAIRS or len(points) < 5000:
         squares, indices = faiss.knn(queries, points, k)
     else:
         index = faiss.index_factory(points.shape[1], f"IVF{int(len(points) ** 0.5)},Flat")
-        index.cp.max_points_per_centroid = 64
+        index.cp.max_points_per_centroid = 40
         index.train(points)
         index.add(points)
         index.nprobe = PROBED_LISTS

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from camus.compute.expression import blocks, column_moments, with_values
+from camus.data.cells import row_block
 
-MAX_FITTED_CELLS = 30_000
+MAX_FITTED_CELLS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def fit_components(x: csr_array, n_components: int, *, cap: float = 10.0, seed: 
     else:
         scatter = np.zeros((n_genes, n_genes), dtype=np.float32)
         for rows in blocks(n_cells):
-            dense = scaled[rows].toarray()
+            dense = row_block(scaled, rows).toarray()
             dense -= centre
             scatter += dense.T @ dense
         loadings = _leading_vectors(scatter, n_components, rng)

@@ -12,6 +12,14 @@ from camus.data.steps import Memo
 ABSTAIN = -1
 
 
+def row_block(x: csr_array, rows: slice) -> csr_array:
+    """Consecutive rows, perhaps as a view. scipy's own slicing takes ten times as long."""
+    start, stop, _ = rows.indices(x.shape[0])
+    pointers = x.indptr[start : stop + 1]
+    stored = slice(pointers[0], pointers[-1])
+    return csr_array((x.data[stored], x.indices[stored], pointers - pointers[0]), shape=(stop - start, x.shape[1]))
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Cells by genes. A cell may be all zeros.
@@ -44,7 +52,7 @@ class Cells:
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(
             self,
-            x=self.x[rows],
+            x=row_block(self.x, rows) if isinstance(rows, slice) else self.x[rows],
             batch=None if self.batch is None else self.batch[rows],
             coordinates=None if self.coordinates is None else self.coordinates[rows],
             memo=Memo(),

@@ -11,7 +11,6 @@ import joblib
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from camus.compute import one_hot
 from camus.data import Cells, Homology, Memo, Prediction, Task
 from camus.plugin import Options
 
@@ -28,8 +27,10 @@ class Side:
         return cells
 
     def merged(self, n_features: int) -> csr_array:
-        merged = csr_array(self.cells().x @ one_hot(self.features, n_features))
-        merged.sort_indices()
+        shared = np.flatnonzero(self.features >= 0)
+        x = self.cells().x[:, shared]
+        merged = csr_array((x.data, self.features[shared][x.indices], x.indptr), shape=(x.shape[0], n_features))
+        merged.sum_duplicates()
         return merged
 
 

@@ -13,7 +13,7 @@ from camus.compute import (
     unit_rows,
 )
 from camus.data import Cells, Task, step
-from camus_plugins.blocks.variable_genes import dispersed_genes
+from camus_plugins.blocks.variable_genes import dispersed_log_values
 
 MARKERS_PER_PAIR = 20
 SMALL_PANEL = 500
@@ -34,7 +34,7 @@ def marker_genes(task: Task) -> np.ndarray:
 @step
 def expression_neighbours(cells: Cells) -> csr_array:
     """The matrix that averages over each cell and its nearest, whatever the reference."""
-    x = log_normalised(cells)[:, dispersed_genes(cells, 2000)]
+    x = dispersed_log_values(cells, 2000)
     points = unit_rows(fit_components(x, 30).project(x))
     return neighbour_average(nearest(points, points, NEIGHBOURS)[0], len(cells))
 

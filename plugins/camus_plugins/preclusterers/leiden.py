@@ -1,18 +1,18 @@
 """The paper's recipe without a dense matrix and without compilation."""
 
-import numpy as np
+import importlib
+import threading
 
-from camus.compute import fit_components, row_sums, scale_rows
+from camus.compute import fit_components
 from camus.data import Cells, Neighbourhood
 from camus_plugins.blocks.graphs import fuzzy_graph, leiden
-from camus_plugins.blocks.variable_genes import dispersed_genes
+from camus_plugins.blocks.variable_genes import dispersed_log_values
 from camus_plugins.preclusterers import COMPONENTS, NEIGHBOURS, VARIABLE_GENES
 
 
 def neighbourhood(cells: Cells, seed: int) -> Neighbourhood:
-    x = cells.x
-    if cells.kind != "scaled":
-        x = scale_rows(x[:, dispersed_genes(cells, VARIABLE_GENES)], 1e4, row_sums(x))
-        np.log1p(x.data, out=x.data)
+    # igraph takes as long to import as 10,000 cells take to embed, so the two run side by side.
+    threading.Thread(target=importlib.import_module, args=["igraph"]).start()
+    x = cells.x if cells.kind == "scaled" else dispersed_log_values(cells, VARIABLE_GENES)
     graph = fuzzy_graph(fit_components(x, COMPONENTS, seed=seed).project(x), NEIGHBOURS)
     return Neighbourhood(graph, leiden(graph, seed))
