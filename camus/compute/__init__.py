@@ -1,6 +1,6 @@
 """Numerical blocks that the framework and plugins share. None makes a dense cells by genes matrix of a large input."""
 
-from camus.compute.correlation import adapted_correlation, match_quality
+from camus.compute.correlation import TEMPERATURE, adapted_correlation, match_quality
 from camus.compute.expression import (
     blocks,
     column_moments,
@@ -22,6 +22,7 @@ from camus.compute.pca import Components, fit_components
 from camus.compute.profiles import Profiles
 
 __all__ = [
+    "TEMPERATURE",
     "Components",
     "Profiles",
     "adapted_correlation",

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from camus.compute import (
+    TEMPERATURE,
     fit_components,
     group_means,
     log_normalised,
@@ -14,7 +15,6 @@ from camus.compute import (
     softmax,
     unit_rows,
 )
-from camus.compute.correlation import TEMPERATURE
 from camus.data import Cells, Prediction, Task
 from camus_plugins.blocks.matching import marker_genes, smoothed, type_correlation
 from camus_plugins.blocks.space import spatial_neighbours
