@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 
 from camus.compute import adjusted_mutual_information
 from camus.data import Cells, Memo, Task
-from camus.labels.vocabulary import Vocabulary
+from camus.labels.vocabulary import Vocabulary, recode
 
-__all__ = ["OK", "SINGLE", "Candidate", "Contest", "Reference", "Scores", "Vocabulary"]
+__all__ = ["OK", "SINGLE", "Candidate", "Contest", "Reference", "Scores", "Vocabulary", "recode"]
 
 OK = "ok"
 SINGLE = "single"

@@ -8,7 +8,6 @@ from camus.compute import (
     TEMPERATURE,
     fit_components,
     group_means,
-    log_normalised,
     match_quality,
     row_sums,
     scale_rows,
@@ -16,7 +15,7 @@ from camus.compute import (
     unit_rows,
 )
 from camus.data import Cells, Prediction, Task
-from camus_plugins.blocks.matching import marker_genes, smoothed, type_correlation
+from camus_plugins.blocks.matching import marker_genes, smoothed, type_correlation, typical_depth
 from camus_plugins.blocks.space import spatial_neighbours
 from camus_plugins.catalogue.options import ProfileMatchOptions
 
@@ -25,19 +24,18 @@ MAX_DEPTH = 2000
 # Counts of one cell are not independent evidence: however many it has, they weigh no more than this many.
 EFFECTIVE_COUNTS = 100
 BACKGROUND = 0.3
-SPATIAL_NEIGHBOURS = 25
+SPATIAL_NEIGHBOURS = 30
 
 
 def transfer(task: Task, options: ProfileMatchOptions) -> Prediction:
     genes, correlation = marker_genes(task), smoothed(type_correlation(task), task, 0.7)
-    totals = row_sums(task.query.x)
-    depth = min(float(np.median(totals[totals > 0])), MAX_DEPTH)
+    depth = min(typical_depth(task.query), MAX_DEPTH)
     counts = _damped(task.query, genes, min(3 * depth, MAX_DEPTH), options.count_power)
     rates = group_means(_damped(task.reference, genes, depth, options.count_power), task.labels, task.n_types)
     rates = rates / np.maximum(rates.sum(axis=1, keepdims=True), 1e-9) + 1e-6
-    x = log_normalised(task.query)[:, genes]
+    x = scale_rows(task.query.x[:, genes], typical_depth(task.query), row_sums(task.query.x)).log1p()
     points = unit_rows(fit_components(x, 20, seed=task.seed).project(x))
-    quality, tempering = match_quality(correlation, 5)[:, None], 1 + row_sums(counts)[:, None] / EFFECTIVE_COUNTS
+    quality, tempering = match_quality(correlation, 4)[:, None], 1 + row_sums(counts)[:, None] / EFFECTIVE_COUNTS
 
     belief = softmax(correlation / TEMPERATURE)
     for _ in range(ROUNDS):

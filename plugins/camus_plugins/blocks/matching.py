@@ -10,6 +10,7 @@ from camus.compute import (
     log_normalised,
     nearest,
     neighbour_average,
+    row_sums,
     unit_rows,
 )
 from camus.data import Cells, Task, step
@@ -32,9 +33,16 @@ def marker_genes(task: Task) -> np.ndarray:
 
 
 @step
+def typical_depth(cells: Cells) -> float:
+    """The total to normalise to. Scaling a hundred counts up to 10,000 would leave little but which genes are zero."""
+    totals = row_sums(cells.x)
+    return min(float(np.median(totals[totals > 0])), 1e4) if cells.kind == "counts" and totals.any() else 1e4
+
+
+@step
 def expression_neighbours(cells: Cells) -> csr_array:
     """The matrix that averages over each cell and its nearest, whatever the reference."""
-    x = dispersed_log_values(cells, 2000)
+    x = dispersed_log_values(cells, 2000, typical_depth(cells))
     points = unit_rows(fit_components(x, 30).project(x))
     return neighbour_average(nearest(points, points, NEIGHBOURS)[0], len(cells))
 

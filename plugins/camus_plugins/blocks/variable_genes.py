@@ -29,9 +29,9 @@ def dispersed_genes(cells: Cells, n_genes: int, total: float = 1e4) -> np.ndarra
     return np.sort(np.flatnonzero(varies)[top_columns(score, n_genes)])
 
 
-def dispersed_log_values(cells: Cells, n_genes: int) -> csr_array:
+def dispersed_log_values(cells: Cells, n_genes: int, total: float = 1e4) -> csr_array:
     """Log-normalised values of the most dispersed genes, without normalising all the others."""
-    x = scale_rows(cells.x[:, dispersed_genes(cells, n_genes)], 1e4, row_sums(cells.x))
+    x = scale_rows(cells.x[:, dispersed_genes(cells, n_genes, total)], total, row_sums(cells.x))
     np.log1p(x.data, out=x.data)
     return x
 

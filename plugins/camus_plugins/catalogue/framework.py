@@ -30,8 +30,7 @@ SPATIAL = replace(
     panels={"fast": ("profile-match", "rctd", "scibet"), "paper": ("stamapper", "scanvi", "rctd", "tangram")},
     originals={},
     min_shared_genes=15,
-    # Imaging counts are not inflated by amplification, and their neighbour graph is too noisy to smooth over.
-    options={"profile-match": {"count_power": 1, "smoothing": 0, "discriminant_weight": 0.3}},
+    options={"profile-match": {"count_power": 1}},  # imaging counts are not inflated by amplification
     has_coordinates=True,
     diagnose="camus_plugins.modalities.spatial:inseparable_types",
 )

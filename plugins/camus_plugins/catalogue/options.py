@@ -12,10 +12,10 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 
 class ProfileMatchOptions(Options):
     count_power: Annotated[float, Field(gt=0, le=1)] = 0.5
-    smoothing: Share = 0.3
-    correlation_weight: NonNegativeFloat = 0.3
+    smoothing: Share = 0.5
+    correlation_weight: NonNegativeFloat = 0.2
     discriminant_weight: NonNegativeFloat = 0.5
-    space_weight: NonNegativeFloat = 2
+    space_weight: NonNegativeFloat = 2.5
 
 
 class SciBetOptions(Options):

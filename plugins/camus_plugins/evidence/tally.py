@@ -19,13 +19,13 @@ def belief(contest: Contest, options: VoteOptions) -> np.ndarray:
 
     Each level is decided among the voters that can tell its types apart, so a coarse reference has no say on subtypes.
     """
-    vocabulary, everyone = contest.vocabulary, voters(contest, options)
-    within = tally(everyone, vocabulary.tops, len(vocabulary), options)[0]
+    vocabulary = contest.vocabulary
+    within = tally(voters(contest, options), vocabulary.tops, len(vocabulary), options)[0]
     for parent in vocabulary.parents_top_down:
         children = np.flatnonzero(vocabulary.parents == parent)
         under = vocabulary.lineage[:, children]
         branch = np.where(under.any(axis=1), under.argmax(axis=1), ABSTAIN)
-        knowing = [voter for voter in everyone if (branch[voter.types] >= 0).any()]
+        knowing = [voter for voter in voters(contest, options, on_subtypes=True) if (branch[voter.types] >= 0).any()]
         if knowing:
             shares, turnout = tally(knowing, branch, len(children), options)
             within[:, children] = within[:, [parent]] * shares * turnout[:, None]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import triu
 
 from camus.compute import adjusted_mutual_information
-from camus.contest import SINGLE, Contest
+from camus.contest import SINGLE, Contest, recode
 from camus.data import ABSTAIN, step
 from camus_plugins.catalogue.options import VoteOptions
 from camus_plugins.evidence.witnesses import MARKERS, Witness, witnesses
@@ -29,20 +29,23 @@ class Voter:
 
 
 @step
-def voters(contest: Contest, options: VoteOptions) -> list[Voter]:
-    known, tops = witnesses(contest), contest.vocabulary.at_top
+def voters(contest: Contest, options: VoteOptions, on_subtypes: bool = False) -> list[Voter]:
+    """Trust is earned at the common depth or, for the vote on subtypes, on each voter's own finest labels."""
+    known = witnesses(contest)
+    depth = np.arange(len(contest.vocabulary)) if on_subtypes else contest.vocabulary.tops
     relevance = {name: np.exp(w.match.max(axis=1) / options.temperature) for name, w in known.items()}
     # A column or a pretrained model is taken to know each cell as well as the best witness does.
     anywhere = np.max(list(relevance.values()), axis=0) if known else np.ones(len(contest.query), np.float32)
     singles = [candidate for candidate in contest.candidates if candidate.strategy == SINGLE]
-    ceiling = [_structure(contest, c.codes, options) for c in singles if not c.uses_query_clusters]
+    columns = [recode(candidate.codes, depth) for candidate in singles]
+    structures = np.array([_structure(contest, labels, options) for labels in columns])
+    tuned = np.array([candidate.uses_query_clusters for candidate in singles])
+    if not tuned.all():  # tuning on this very statistic earns nothing
+        structures = np.minimum(structures, structures[~tuned].max())
     found = []
-    for candidate, copies in zip(singles, _copies([tops(candidate.codes) for candidate in singles]), strict=True):
+    for candidate, weight in zip(singles, structures / _copies(columns) ** 0.8, strict=True):
         labels, source = candidate.codes, next(iter(candidate.references), None)
-        structure = _structure(contest, labels, options)
-        if candidate.uses_query_clusters and ceiling:  # it was tuned on this very statistic
-            structure = min(structure, max(ceiling))
-        trust = structure * _credibility(contest, labels, source, options) / copies**0.8
+        trust = weight * _credibility(contest, labels, source, depth, options)
         types = np.unique(labels[labels >= 0]) if source is None else known[source].types
         found.append(Voter(labels, types, anywhere if source is None else relevance[source], trust))
     for name, witness in known.items():
@@ -50,7 +53,8 @@ def voters(contest: Contest, options: VoteOptions) -> list[Voter]:
         if name == MARKERS:
             labels, trust = np.where(witness.match.max(axis=1) > MARKERS_SPEAK_FROM, labels, ABSTAIN), 1.0
         else:
-            trust = _structure(contest, labels, options) * _credibility(contest, labels, name, options)
+            trust = _structure(contest, recode(labels, depth), options)
+            trust *= _credibility(contest, labels, name, depth, options)
         found.append(Voter(labels, witness.types, relevance[name], trust * options.witness_weight))
     most = max(voter.trust for voter in found)
     return [replace(voter, trust=max(voter.trust / most, 1e-12)) for voter in found]
@@ -58,9 +62,7 @@ def voters(contest: Contest, options: VoteOptions) -> list[Voter]:
 
 def expression_match(contest: Contest, labels: np.ndarray, source: str | None) -> np.ndarray:
     """Each cell's match with its label, by the reference `source` or else the best one. NaN where none knows it."""
-    tops = contest.vocabulary.at_top(labels)
-    matches = [witness.match_of(tops, contest.vocabulary.tops) for witness in _judging(contest, source)]
-    return np.asarray(np.fmax.reduce([np.full(len(labels), np.nan, np.float32), *matches]))
+    return _best_match(_judging(contest, source), labels, contest.vocabulary.tops)
 
 
 def smoothness(contest: Contest, labels: np.ndarray) -> float:
@@ -78,19 +80,20 @@ def _judging(contest: Contest, source: str | None) -> list[Witness]:
     return [witness for name, witness in witnesses(contest).items() if name != MARKERS and source in (None, name)]
 
 
-def _credibility(contest: Contest, labels: np.ndarray, source: str | None, options: VoteOptions) -> float:
+def _best_match(judges: list[Witness], labels: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    return np.asarray(np.fmax.reduce([witness.match_of(labels, depth) for witness in judges]))
+
+
+def _credibility(
+    contest: Contest, labels: np.ndarray, source: str | None, depth: np.ndarray, options: VoteOptions
+) -> float:
     """Falls steeply with how much better other types would have matched the labelled cells' expression."""
     labelled, shortfall = labels >= 0, 0.0
     if not labelled.any():
         return 1.0
-    judged = []
-    if references := _judging(contest, source):
-        best = np.max([witness.match.max(axis=1) for witness in references], axis=0)
-        judged.append((expression_match(contest, labels, source), best))
-    if markers := witnesses(contest).get(MARKERS):
-        tops = contest.vocabulary.at_top(labels)
-        judged.append((markers.match_of(tops, contest.vocabulary.tops), markers.match.max(axis=1)))
-    for own, best in judged:
+    markers = [witness for name, witness in witnesses(contest).items() if name == MARKERS]
+    for judges in filter(None, (_judging(contest, source), markers)):
+        own, best = _best_match(judges, labels, depth), np.max([judge.match.max(axis=1) for judge in judges], axis=0)
         # A type that the witness lacks is believable just where none of its own types fits well.
         own = np.where(np.isnan(own), np.minimum(np.quantile(best, 0.9) - best, best), own)
         shortfall += float(np.mean((best - own)[labelled]))
@@ -99,7 +102,6 @@ def _credibility(contest: Contest, labels: np.ndarray, source: str | None, optio
 
 def _structure(contest: Contest, labels: np.ndarray, options: VoteOptions) -> float:
     """Agreement with the query's own graph and clusters. The floors keep a uniform query from deciding by noise."""
-    labels = contest.vocabulary.at_top(labels)
     labelled = labels >= 0
     agreement = adjusted_mutual_information(labels[labelled], contest.clusters[labelled]) if labelled.any() else 0
     return float(

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from camus.compute import row_sums, scale_rows
-from camus.contest import Contest, Reference
+from camus.contest import Contest, Reference, recode
 from camus.data import step
 from camus_plugins.blocks.matching import smoothed, type_correlation
 
@@ -23,12 +23,12 @@ class Witness:
     types: np.ndarray
     match: np.ndarray
 
-    def match_of(self, labels: np.ndarray, tops: np.ndarray) -> np.ndarray:
-        """Each cell's match with its label at the common depth; NaN where this witness does not know the type."""
-        found = np.full(len(labels), np.nan, dtype=np.float32)
-        for top in np.unique(tops[self.types]):
-            rows = np.flatnonzero(labels == top)
-            found[rows] = self.match[np.ix_(rows, tops[self.types] == top)].max(axis=1)
+    def match_of(self, labels: np.ndarray, depth: np.ndarray) -> np.ndarray:
+        """Each cell's match with its label, each type counting as its entry in `depth`. NaN for unknown types."""
+        found, labels = np.full(len(labels), np.nan, dtype=np.float32), recode(labels, depth)
+        for code in np.unique(depth[self.types]):
+            rows = np.flatnonzero(labels == code)
+            found[rows] = self.match[np.ix_(rows, depth[self.types] == code)].max(axis=1)
         return found
 
 

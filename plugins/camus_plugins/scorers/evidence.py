@@ -31,7 +31,7 @@ def score(contest: Contest, options: VoteOptions) -> Scores:
     signals = {"smoothness": np.array([smoothness(contest, vocabulary.at_top(c.codes)) for c in candidates])}
     notes = list(contradictions(contest)) if witnesses(contest) else [BLIND]
     if markers := witnesses(contest).get(MARKERS):
-        matches = (markers.match_of(vocabulary.at_top(candidate.codes), vocabulary.tops) for candidate in candidates)
+        matches = (markers.match_of(candidate.codes, vocabulary.tops) for candidate in candidates)
         signals["marker_match"] = np.array([np.nan_to_num(match).mean() for match in matches])
     if contest.references:
         signals["expression_match"] = np.array([np.nan_to_num(_own_match(contest, c)).mean() for c in candidates])
