@@ -1,8 +1,8 @@
 """What the benchmark scripts share."""
 
 import argparse
-import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -49,10 +49,12 @@ def resampled(name, n_cells, seed=0):
 
 
 def measured(command):
-    """Wall seconds and peak memory in GB of a command's own process."""
+    """Wall seconds and the peak memory in GB of a command's largest process."""
+    # A child's peak starts at its parent's size, so a small process goes in between.
+    between = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     started = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1e6
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", between, *map(str, command)]))
+    return time.perf_counter() - started, kilobytes / 1e6

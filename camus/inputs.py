@@ -18,6 +18,7 @@ from camus.genes.orthologs import PairTable, read_pair_table
 from camus.labels.markers import read_markers
 from camus.labels.user_map import Rule, read_label_map
 from camus.plan import Plan
+from camus.plugin.registry import registry
 from camus.read.dataset import Dataset, Source, existing_file, read_query, read_reference
 
 References: TypeAlias = Source | Sequence[Source] | Mapping[str, Source] | None
@@ -58,7 +59,7 @@ class Inputs:
 
 
 def name_references(references: References, config: Config) -> dict[str, Source]:
-    """Files are named after their stems and objects are numbered; a repeated name gets a suffix."""
+    """Files are named after their stems and objects are numbered; a name that is taken gets a suffix."""
     if isinstance(references, Mapping):
         named = {str(name): source for name, source in references.items()}
     else:
@@ -69,7 +70,7 @@ def name_references(references: References, config: Config) -> dict[str, Source]
                 raise InputError(f"A reference must be an AnnData or a path, not a {type(source).__name__}.")
             if not any(_same(source, other) for other in named.values()):
                 stem = f"reference{number}" if isinstance(source, AnnData) else Path(source).stem
-                named[stem if stem not in named else f"{stem}_{number}"] = source
+                named[stem if stem not in (*named, *registry().strategies) else f"{stem}_{number}"] = source
     for name, choice in config.references.items():
         if name not in named:
             if choice.path is None:

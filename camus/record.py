@@ -26,6 +26,9 @@ def run_record(
     references = {name: reference.record() for name, reference in inputs.references.items()}
     for name, triples in confusions.items():
         references[name]["inseparable_types"] = [{"type": a, "taken_for": b, "rate": rate} for a, b, rate in triples]
+        if triples:
+            listed = "; ".join(f"{a} is taken for {b} ({rate:.0%})" for a, b, rate in triples)
+            warnings = [*warnings, f"{name}: the shared genes cannot separate some types. {listed}."]
     return {
         "format_version": FORMAT_VERSION,
         "config": plan.config.model_dump(mode="json") | {"options": {k: v for k, v in options.items() if v}},

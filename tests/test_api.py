@@ -65,8 +65,9 @@ def test_an_unusable_reference_costs_only_its_own_candidates(query, reference):
 def test_references_with_one_stem_are_told_apart(query, reference, tmp_path):
     (tmp_path / "sub").mkdir()
     paths = [saved(reference, tmp_path / "ref.h5ad"), saved(simulate(seed=12), tmp_path / "sub" / "ref.h5ad")]
+    paths.append(saved(simulate(seed=13), tmp_path / "multi-ref.h5ad"))
     result = camus.annotate(query, [*paths, paths[0]], "cell_type", methods="scibet")
-    assert list(result.run["references"]) == ["ref", "ref_2"]
+    assert list(result.run["references"]) == ["ref", "ref_2", "multi-ref_3"]
 
 
 def test_the_paper_procedure_has_none_of_our_additions():

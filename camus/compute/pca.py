@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.blas import ssymv, ssyrk
 from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from camus.compute.expression import blocks, column_moments, with_values
 from camus.data.cells import row_block
@@ -42,11 +44,11 @@ def fit_components(x: csr_array, n_components: int, *, cap: float = 10.0, seed: 
         loadings = dense.T @ _leading_vectors(dense @ dense.T, n_components, rng)
         loadings /= np.maximum(np.linalg.norm(loadings, axis=0), 1e-12)
     else:
-        scatter = np.zeros((n_genes, n_genes), dtype=np.float32)
-        for rows in blocks(n_cells):
+        scatter = np.zeros((n_genes, n_genes), dtype=np.float32, order="F")
+        for rows in blocks(n_cells, 1024):
             dense = row_block(scaled, rows).toarray()
             dense -= centre
-            scatter += dense.T @ dense
+            scatter = ssyrk(1, dense.T, beta=1, c=scatter, lower=True, overwrite_c=True)
         loadings = _leading_vectors(scatter, n_components, rng)
     return Components(sd, ceiling, centre, np.ascontiguousarray(loadings, dtype=np.float32))
 
@@ -56,9 +58,10 @@ def _capped(x: csr_array, sd: np.ndarray, ceiling: np.ndarray) -> csr_array:
 
 
 def _leading_vectors(symmetric: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """Only the lower triangle is read."""
     if len(symmetric) <= max(400, 4 * k) or not symmetric.any():
-        return np.asarray(np.linalg.eigh(symmetric)[1][:, ::-1][:, :k])
-    from scipy.sparse.linalg import eigsh
-
+        return np.asarray(np.linalg.eigh(symmetric, UPLO="L")[1][:, ::-1][:, :k])
+    symmetric = np.asfortranarray(symmetric, dtype=np.float32)
+    product = LinearOperator(symmetric.shape, lambda vector: ssymv(1, symmetric, vector, lower=True), dtype=np.float32)
     start = rng.standard_normal(len(symmetric)).astype(np.float32)
-    return np.asarray(eigsh(symmetric, k, which="LA", v0=start, tol=1e-4)[1][:, ::-1])
+    return np.asarray(eigsh(product, k, which="LA", v0=start, tol=1e-4)[1][:, ::-1])

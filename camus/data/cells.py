@@ -121,7 +121,10 @@ class Embedding:
 
 @dataclass(frozen=True, eq=False)
 class Pretrained:
-    """A stored model. `predict` gets query cells on the model's genes, and a mask of those that the query has."""
+    """A stored model. `predict` gets query cells on the model's genes, and a mask of those that the query has.
+
+    Each cell was scaled to a total of 10,000 before its other genes were dropped.
+    """
 
     genes: Sequence[str]
     types: Sequence[str]

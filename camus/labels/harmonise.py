@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from camus.errors import InputError
 from camus.genes.orthologs import PairTable
 from camus.labels.by_expression import match_by_expression
 from camus.labels.expression import type_similarity
@@ -43,6 +44,10 @@ class Harmony:
         self.vocabulary = replace(self.vocabulary, names=_names(list(self._codes)))
         return self.vocabulary
 
+    def marker_types(self) -> dict[str, int]:
+        """The code of each type of the user's marker table that was matched."""
+        return {label.text: self._codes[label.group] for label in self._labels.get(LabelSource.MARKERS, [])}
+
     def table(self) -> pd.DataFrame:
         """The matching, as label_map.csv holds it."""
         names = dict(zip([None, *self._codes], ["", *self.vocabulary.names], strict=True))
@@ -69,9 +74,10 @@ def harmonise(
         _match_codes(labels)
         markers = by_source.get(LabelSource.MARKERS, [])
         match_by_expression({name: own for name, own in by_source.items() if own and own is not markers}, tables)
-        warnings += _match_markers(markers, labels)
     else:
         _match_by_key(labels, fixed, lambda text: [text], within_source=True)
+    if LabelSource.MARKERS in by_source:
+        by_source[LabelSource.MARKERS] = _matched_markers(by_source[LabelSource.MARKERS], labels, warnings)
     return Harmony(by_source, tables, warnings)
 
 
@@ -116,19 +122,22 @@ def _match_codes(labels: list[Label]) -> None:
             merge(owners[label.text].group, label.group, "spelling")
 
 
-def _match_markers(markers: list[Label], labels: list[Label]) -> list[str]:
+def _matched_markers(markers: list[Label], labels: list[Label], warnings: list[str]) -> list[Label]:
     """Marker lists have no profiles, so one that spelling left alone joins the only type whose words fit it."""
-    lost = []
-    for marker in markers:
-        if marker.group.sources == {LabelSource.MARKERS} and not marker.group.fixed_name:
-            others = (label for label in labels if LabelSource.MARKERS not in label.group.sources)
-            related = {label.group for label in others if label.may_include(marker) or marker.may_include(label)}
-            if len(related) == 1:
-                merge(related.pop(), marker.group, "spelling")
-            else:
-                lost.append(marker.text)
-    warning = f"No candidate has these types of the marker table: {', '.join(lost)}. --label-map can match them."
-    return [warning] if lost else []
+    others = [label for label in labels if label.source.name != LabelSource.MARKERS]
+    known = {group for label in others for group in (label.group, *label.group.ancestors())}
+    for marker in (marker for marker in markers if marker.group not in known):
+        related = {label.group for label in others if label.may_include(marker) or marker.may_include(label)}
+        if len(related) == 1:
+            merge(related.pop(), marker.group, "spelling")
+    matched = [marker for marker in markers if marker.group in known]
+    lost = ", ".join([marker.text for marker in markers if marker not in matched][:10])
+    if not matched:
+        cure = "Put a type and its genes in each row, under the names of the references, or pass --label-map."
+        raise InputError(f"No reference or column has a type of the marker table ({lost}). {cure}")
+    if lost:
+        warnings.append(f"No reference or column has these types of the marker table, so they are unused: {lost}.")
+    return matched
 
 
 def _names(groups: list[Group]) -> list[str]:

@@ -28,8 +28,8 @@ class Failure:
 class Worker:
     """One process, started on first use and again after it dies."""
 
-    def __init__(self, threads: int, log: Path) -> None:
-        self.threads, self.log = threads, log
+    def __init__(self, variables: dict[str, str], log: Path) -> None:
+        self.variables, self.log = variables, log
         self.process: subprocess.Popen[bytes] | None = None
 
     def run(self, job: Job, timeout: float) -> Outcome | Failure:
@@ -66,17 +66,19 @@ class Worker:
 
     def _start(self) -> subprocess.Popen[bytes]:
         self.close()
-        paths = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
-        variables = {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(self.threads)), "PYTHONPATH": paths}
+        variables = os.environ | self.variables
         command, pipe = [sys.executable, "-P", "-m", "camus.run.worker"], subprocess.PIPE
         with self.log.open("ab") as log:
             return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=variables, start_new_session=True)
 
 
 class Pool:
-    def __init__(self, size: int, threads: int, timeout: float, log: Path) -> None:
+    def __init__(self, size: int, threads: int, timeout: float, scratch: Path, log: Path) -> None:
         self._timeout, self._executor = timeout, ThreadPoolExecutor(size)
-        self._workers = [Worker(threads, log) for _ in range(size)]
+        paths = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        # A killed worker cannot tidy up, so its temporary files go where the run's do.
+        variables = {**dict.fromkeys(THREAD_VARIABLES, str(threads)), "PYTHONPATH": paths, "TMPDIR": str(scratch)}
+        self._workers = [Worker(variables, log) for _ in range(size)]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)

@@ -7,6 +7,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 
+from camus.compute import normalised
 from camus.data import Cells, Memo, Prediction, Pretrained
 from camus.genes.matching import check_overlap, match_genes
 from camus.genes.names import GeneNames
@@ -31,7 +32,8 @@ class ModelInputs:
         present = np.diff(match.links.indptr) > 0
 
         def predict(cells: Cells) -> Prediction:
-            return model.predict(replace(cells, x=cells.x @ match.links.T, memo=Memo()), present)
+            x = normalised(cells) @ match.links.T
+            return model.predict(replace(cells, x=x, kind="normalised", memo=Memo()), present)
 
         query = joblib.load(self.query, mmap_mode="r")
         return predict_in_blocks(predict, query, len(model.types)), list(model.types)

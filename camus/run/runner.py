@@ -103,7 +103,7 @@ class Runner:
             planned = len(self.plan.methods) * len(self.inputs.references) + len(self.plan.models)
             size = max(1, min(config.jobs or cores, cores, planned))
             threads = max(1, min(config.jobs or cores, cores) // size)
-            self._pool = Pool(size, threads, config.timeout, self.cache / "workers.log")
+            self._pool = Pool(size, threads, config.timeout, self.scratch, self.cache / "workers.log")
         return self._pool
 
     def _stored(self, dataset: Dataset) -> Path:

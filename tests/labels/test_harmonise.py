@@ -68,6 +68,7 @@ def test_columns_are_ranked_at_a_common_depth(query, reference, tmp_path):
         query, ["coarse", "cell_type"], reference, label_key="cell_type", label_map=tmp_path / "tree.tsv"
     )
     assert result.ranking["tied"].all()
+    assert result.selected == "cell_type"
     assert accuracy(result.labels["best_guess"], query) > 0.97
 
 
@@ -93,3 +94,14 @@ def test_authors_own_labels_are_matched_and_nested():
     assert baron["ductal"] == mouse["pancreatic ductal cell"]
     parents = dict(zip(result.label_map["type"], result.label_map["parent"], strict=True))
     assert parents["activated_stellate"] == parents["quiescent_stellate"] == lawlor["Stellate"]
+
+
+def test_marker_types_are_matched_and_the_rest_is_unused(query, reference, tmp_path):
+    path = tmp_path / "markers.csv"
+    path.write_text("Astrocytes,GENE1\nnaive B cell,GENE2\nhepatocyte,GENE3\n")
+    result = camus.rank(query, ["cell_type"], markers=path)
+    assert types_of(result, "(markers)") == {"Astrocytes": "astrocyte", "naive B cell": "B cell"}
+    assert "unused: hepatocyte" in result.warnings[0]
+    path.write_text("astrocyte,B cell\nGENE1,GENE2\n")
+    with pytest.raises(camus.InputError, match="a type and its genes in each row"):
+        camus.rank(query, ["cell_type"], markers=path)

@@ -10,6 +10,7 @@ from camus_plugins.evidence.witnesses import MARKERS, contradictions, witnesses
 from camus_plugins.strategies.consensus import NAME as CONSENSUS
 
 SUBTYPE_WEIGHT = 0.1
+COARSE_WEIGHT = 0.01  # among equals, the finer annotation comes first
 NO_MATCH, FULL_MATCH = 0.2, 0.55
 POOR_MATCH = 0.35
 BLIND = (
@@ -53,6 +54,7 @@ def _agreement(contest: Contest, candidate: Candidate, within: np.ndarray) -> fl
         below = vocabulary.parents[labels] == parent
         rivals = within[np.ix_(cells[below], vocabulary.parents == parent)].max(axis=1)
         total -= SUBTYPE_WEIGHT * np.sum(rivals - within[cells[below], labels[below]])
+        total -= COARSE_WEIGHT * within[np.ix_(cells[labels == parent], vocabulary.parents == parent)].sum()
     return float(total / len(within))
 
 
