@@ -24,13 +24,14 @@ from camus.run.runner import Runner
 
 
 class Run:
-    """One query's contest. Methods run in the background while the query is clustered and labels are matched."""
+    """One query's contest. Methods run in the background while labels are matched."""
 
     def __init__(self, plan: Plan, inputs: Inputs, runner: Runner) -> None:
         self.plan, self.inputs, self.runner = plan, inputs, runner
+        # Before the jobs, not beside them: threaded linear algebra crawls when it has to share cores.
+        neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         self.panel = Panel(plan, inputs, runner)
         self.harmony = self.panel.harmonise()
-        neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         self.confusions = self._diagnose()
         vocabulary = self.harmony.vocabulary
         self.candidates = self.panel.singles(vocabulary)
