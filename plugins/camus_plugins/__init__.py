@@ -3,29 +3,30 @@
 from collections.abc import Iterable
 
 from camus.plugin import Annotator, Modality, Preclusterer, Scorer, Strategy, hookimpl
-from camus_plugins.catalogue import annotators, framework
+from camus_plugins.catalogue.annotators import ANNOTATORS
+from camus_plugins.catalogue.framework import MODALITIES, PRECLUSTERERS, SCORERS, STRATEGIES
 
 
 @hookimpl
 def camus_annotators() -> Iterable[Annotator]:
-    return annotators.ANNOTATORS
+    return ANNOTATORS
 
 
 @hookimpl
 def camus_preclusterers() -> Iterable[Preclusterer]:
-    return framework.PRECLUSTERERS
+    return PRECLUSTERERS
 
 
 @hookimpl
 def camus_modalities() -> Iterable[Modality]:
-    return framework.MODALITIES
+    return MODALITIES
 
 
 @hookimpl
 def camus_strategies() -> Iterable[Strategy]:
-    return framework.STRATEGIES
+    return STRATEGIES
 
 
 @hookimpl
 def camus_scorers() -> Iterable[Scorer]:
-    return framework.SCORERS
+    return SCORERS

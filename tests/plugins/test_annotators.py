@@ -12,6 +12,7 @@ BRIEF = {
     "stamapper": {"epochs": 100, "warm_up": 50, "width": 64, "learning_rate": 2e-3},
     "scanvi": {"scvi_epochs": 20, "scanvi_epochs": 15},
     "tangram": {"epochs": 200},
+    "scmap": {"threshold": 0},
 }
 
 
@@ -52,7 +53,7 @@ def test_human_to_mouse_pancreas(method, floor):
     [
         case("singler", 0.85, None),
         case("celltypist", 0.8, None),
-        case("scmap", 0.8, {"threshold": 0}),
+        case("scmap", 0.8, None),
         case("came-original", 0.7, {"epochs": 150}),
     ],
 )
