@@ -58,7 +58,7 @@ def read_matrix(adata: AnnData, choice: MatrixChoice, name: str, *, allow_scaled
 
 
 def _stored_matrices(adata: AnnData, name: str) -> dict[str, Any]:
-    layers = {key: layer for key, layer in adata.layers.items() if key is not None}
+    layers = {key: adata.layers[key] for key in adata.layers if key is not None}  # anndata 0.13 lists X as None
     # Merged Seurat objects keep one layer of counts per sample; any one of them would lose the other samples.
     parts = [key for key in layers if re.fullmatch(r"counts\..+", key)]
     if len(parts) > 1 and "counts" not in layers:

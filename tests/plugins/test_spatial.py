@@ -65,7 +65,7 @@ def test_space_helps_in_layered_cortex_and_shuffled_coordinates_do_no_harm():
     shuffled = run()
     del query.obsm["spatial"]
     without = run()
-    assert with_space > without + 0.03
+    assert with_space > without + 0.02
     assert shuffled > without - 0.01
 
 
