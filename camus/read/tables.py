@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import re
 from collections import Counter
 from pathlib import Path
@@ -15,7 +16,7 @@ FORMULA = re.compile(r"'*(?![-+]\d+(\.\d+)?\Z)[-+=@\t\r]")
 
 def read_rows(path: Path) -> list[list[str]]:
     """The rows that have at least two filled cells, stripped; no empty columns."""
-    lines = [line for line in _read_text(path).splitlines() if line.strip() and not line.startswith("#")]
+    lines = [line for line in io.StringIO(_read_text(path)) if line.strip() and not line.startswith("#")]
     try:
         head = lines[:200]
         separator = max(SEPARATORS, key=lambda separator: _regularity(head, separator))
