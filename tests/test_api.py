@@ -140,3 +140,13 @@ def test_a_result_of_a_later_format_is_refused(query, tmp_path):
     (tmp_path / "run.json").write_text(json.dumps(run | {"format_version": 99}))
     with pytest.raises(camus.InputError, match="newer CAMUS"):
         camus.Result.load(tmp_path)
+
+
+def test_the_paper_procedure_ranks_by_the_papers_score_and_keeps_abstentions(query, reference):
+    result = camus.annotate(query, [reference, simulate(seed=12)], "cell_type", paper=True, methods="seurat,scmap")
+    usable = result.ranking.query("status == 'ok'")
+    assert usable["score"].equals(usable["camus_score"])
+    assert usable["score"].is_monotonic_decreasing
+    assert set(result.ranking["strategy"]) == {"single", "ensemble", "multi-ref"}
+    assert result.labels["best_guess"].equals(result.candidates[result.selected])
+    assert by_candidate(result, "coverage")["reference1:scmap"] < 1

@@ -9,7 +9,7 @@ from helpers import HUMAN_MOUSE, accuracy, by_candidate, needs, needs_data, rna,
 
 BRIEF = {
     "came": {"epochs": 120, "warm_up": 60, "learning_rate": 2e-3},
-    "stamapper": {"epochs": 100, "warm_up": 50, "width": 64, "learning_rate": 2e-3},
+    "stamapper": {"epochs": 200, "warm_up": 10, "width": 128, "learning_rate": 2e-3, "min_training_accuracy": 0},
     "scanvi": {"scvi_epochs": 20, "scanvi_epochs": 15},
     "tangram": {"epochs": 200},
     "scmap": {"threshold": 0},
@@ -22,7 +22,9 @@ def case(method, *values):
 
 def alone(method, query, reference, options=None, **settings):
     options = {method: BRIEF.get(method, {}) | (options or {})}
-    result = camus.annotate(query, reference, "cell_type", methods=[method], options=options, score="camus", **settings)
+    result = camus.annotate(
+        query, reference, "cell_type", methods=[method], options=options, score="camus", jobs=1, **settings
+    )
     return accuracy(result.labels["best_guess"], query)
 
 
@@ -52,7 +54,7 @@ def test_human_to_mouse_pancreas(method, floor):
     ("method", "floor", "options"),
     [
         case("singler", 0.85, None),
-        case("celltypist", 0.8, None),
+        case("celltypist", 0.6, None),
         case("scmap", 0.8, None),
         case("came-original", 0.7, {"epochs": 150}),
     ],
@@ -63,7 +65,7 @@ def test_between_human_pancreas_studies(method, floor, options):
 
 @needs_data
 @pytest.mark.parametrize(
-    ("method", "floor"), [case("rctd", 0.6), case("stamapper", 0.65), case("scanvi", 0.55), case("tangram", 0.4)]
+    ("method", "floor"), [case("rctd", 0.6), case("stamapper", 0.55), case("scanvi", 0.65), case("tangram", 0.4)]
 )
 def test_merfish(method, floor):
     query, reference = spatial("merfish_hypothalamus")

@@ -22,4 +22,7 @@ def fit(task: Task, options: Options) -> Callable[[Cells], Prediction]:
 
 
 def _genes_by_cells(cells: Cells) -> csc_matrix:
-    return csc_matrix(log_normalised(cells).T, copy=True)
+    """A fresh copy: the package knows number types by identity, and rejects those of a memory-mapped array."""
+    x = log_normalised(cells)
+    arrays = x.data.astype(np.float64), x.indices.astype(np.int64), x.indptr.astype(np.int64)
+    return csc_matrix(arrays, shape=x.shape[::-1])
