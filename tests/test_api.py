@@ -150,3 +150,17 @@ def test_the_paper_procedure_ranks_by_the_papers_score_and_keeps_abstentions(que
     assert set(result.ranking["strategy"]) == {"single", "ensemble", "multi-ref"}
     assert result.labels["best_guess"].equals(result.candidates[result.selected])
     assert by_candidate(result, "coverage")["reference1:scmap"] < 1
+
+
+def test_the_smallest_query_is_labelled_with_confidence(query, reference):
+    labels = camus.annotate(query[:10], reference, "cell_type", **QUICK).labels
+    assert accuracy(labels["label"], query[:10]) == 1
+    assert labels["confidence"].median() > 0.6
+
+
+def test_a_query_with_nothing_to_use_is_refused(query):
+    query.obs["blank"] = None
+    with pytest.raises(camus.InputError, match="every label in blank is blank"):
+        camus.rank(query, ["blank"])
+    with pytest.raises(camus.InputError, match="not a ndarray"):
+        camus.rank(query.X.toarray(), ["blank"])

@@ -79,11 +79,15 @@ def digest(*parts: Any) -> str:
 
 def read_query(source: Source, config: Config, *, allow_scaled: bool, has_coordinates: bool) -> Dataset:
     """Of obs, only the columns that the config names are read, so no other labels can reach a method."""
+    if not isinstance(source, AnnData | str | PathLike):
+        raise InputError(f"The query must be an AnnData or a path, not a {type(source).__name__}.")
     name = "query" if isinstance(source, AnnData) else Path(source).stem
     with opened(source) as adata:
         if adata.n_obs < MIN_QUERY_CELLS:
             raise InputError(f"{name} has {adata.n_obs} cells; clustering needs at least {MIN_QUERY_CELLS}.")
         labels = {column: read_labels(adata, column, name) for column in config.columns}
+        if labels and not any(column.types for column in labels.values()):
+            raise InputError(f"{name}: every label in {', '.join(labels)} is blank. Name a column of cell types.")
         batch = _read_batch(adata, config.batch_key, name) if config.batch_key else None
         coordinates = _read_coordinates(adata, name) if has_coordinates else None
         matrix = read_matrix(adata, config.query_settings, name, allow_scaled=allow_scaled)

@@ -44,7 +44,8 @@ def expression_neighbours(cells: Cells) -> csr_array:
     """The matrix that averages over each cell and its nearest, whatever the reference."""
     x = dispersed_log_values(cells, 2000, typical_depth(cells))
     points = unit_rows(fit_components(x, 30).project(x))
-    return neighbour_average(nearest(points, points, NEIGHBOURS)[0], len(cells))
+    k = min(NEIGHBOURS, len(cells) // 8 + 1)  # in a tiny query, the nearest seven are of other types
+    return neighbour_average(nearest(points, points, k)[0], len(cells))
 
 
 @step

@@ -39,7 +39,7 @@ def score(contest: Contest, options: VoteOptions) -> Scores:
         # Voters agree on wrong labels when no reference has a cell's type, so a poor match lowers the support.
         match = np.nan_to_num(expression_match(contest, likeliest, None), nan=FULL_MATCH)
         within = within * np.clip((match[:, None] - NO_MATCH) / (FULL_MATCH - NO_MATCH), 0.01, 1)
-        if np.median(match) < POOR_MATCH:
+        if np.median(match[np.diff(contest.query.x.indptr) > 0]) < POOR_MATCH:
             within /= 2  # in another tissue, even a good match is usually with a mere relative of the cell's type
             notes.append("Most cells resemble no type of any reference. Check its tissue; do not rely on these labels.")
     tie_margin = max(0.005, 0.25 / np.sqrt(len(contest.query)))
