@@ -4,6 +4,7 @@ import numpy as np
 
 from camus.contest import SINGLE, Candidate, Contest, Scores
 from camus_plugins.catalogue.options import VoteOptions
+from camus_plugins.evidence.fit import fit_of
 from camus_plugins.evidence.tally import belief, held_out_agreement
 from camus_plugins.evidence.voters import expression_match, smoothness
 from camus_plugins.evidence.witnesses import MARKERS, contradictions, witnesses
@@ -11,8 +12,7 @@ from camus_plugins.strategies.consensus import NAME as CONSENSUS
 
 SUBTYPE_WEIGHT = 0.1
 COARSE_WEIGHT = 0.01  # among equals, the finer annotation comes first
-NO_MATCH, FULL_MATCH = 0.2, 0.55
-POOR_MATCH = 0.35
+POOR_FIT = 0.5
 BLIND = (
     "Without a reference or markers, the score sees only the query's clusters and agreement between the candidates. "
     "It cannot see wrong names that most of them share, or labels smoothed over the clusters. Add --ref or --markers."
@@ -21,7 +21,6 @@ BLIND = (
 
 def score(contest: Contest, options: VoteOptions) -> Scores:
     within, candidates, vocabulary = belief(contest, options), contest.candidates, contest.vocabulary
-    likeliest = vocabulary.at_top(vocabulary.likeliest(within))
     # The consensus is the top of this very vote, so it is graded on votes that were held out of it.
     values = [
         held_out_agreement(contest, options)
@@ -36,12 +35,11 @@ def score(contest: Contest, options: VoteOptions) -> Scores:
         signals["marker_match"] = np.array([np.nan_to_num(match).mean() for match in matches])
     if contest.references:
         signals["expression_match"] = np.array([np.nan_to_num(_own_match(contest, c)).mean() for c in candidates])
-        # Voters agree on wrong labels when no reference has a cell's type, so a poor match lowers the support.
-        match = np.nan_to_num(expression_match(contest, likeliest, None), nan=FULL_MATCH)
-        within = within * np.clip((match[:, None] - NO_MATCH) / (FULL_MATCH - NO_MATCH), 0.01, 1)
-        if np.median(match[np.diff(contest.query.x.indptr) > 0]) < POOR_MATCH:
-            within /= 2  # in another tissue, even a good match is usually with a mere relative of the cell's type
-            notes.append("Most cells resemble no type of any reference. Check its tissue; do not rely on these labels.")
+        fit = fit_of(contest, vocabulary.likeliest(within))
+        within = within * fit[:, None]
+        if np.median(fit[np.diff(contest.query.x.indptr) > 0]) < POOR_FIT:
+            within /= 2  # in another tissue, even a good fit is usually with a mere relative of the cell's type
+            notes.append("Most cells resemble no type of any reference well. Check the tissue, and the labels by eye.")
     tie_margin = max(0.005, 0.25 / np.sqrt(len(contest.query)))
     return Scores(np.array(values), signals, tie_margin, within, notes)
 
