@@ -16,6 +16,7 @@ from camus.labels.spelling import UNKNOWN
 from camus.labels.vocabulary import recode
 
 CONSTANT = "constant: it gives every cell the same label"
+BYSTANDER = "not selectable unless named in --methods"
 NO_COUNTS, UNASSIGNED = "no counts on the shared genes", "unassigned by the selected candidate"
 
 
@@ -69,13 +70,12 @@ def rank_candidates(contest: Contest, candidates: Sequence[Candidate], scores: S
             "n_types": 0,
         }
         if (place := places.get(candidate.name)) is not None:
-            counts = np.bincount(candidate.codes + 1)[1:]
             row |= {
                 "camus_score": contest.camus_score(candidate),
                 "score": float(scores.values[place]),
-                "status": OK if np.count_nonzero(counts) > 1 else CONSTANT,
-                "coverage": counts.sum() / len(candidate.codes),
-                "n_types": np.count_nonzero(counts),
+                "status": CONSTANT if candidate.n_types < 2 else OK if candidate.competes else BYSTANDER,
+                "coverage": np.mean(candidate.codes >= 0),
+                "n_types": candidate.n_types,
                 **{signal: float(values[place]) for signal, values in scores.signals.items()},
             }
         rows.append(row)

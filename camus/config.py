@@ -62,6 +62,12 @@ class Config(Options):
     orthologs: Paths = ()
     ensembl_url: str = "https://www.ensembl.org/biomart/martservice"
 
+    genes: FilePath | None = None
+    activity: FilePath | None = None
+    bridge_rna: FilePath | None = None
+    bridge_atac: FilePath | None = None
+    bridge_fragments: FilePath | None = None
+
     paper: bool = False
     panel: str | None = None
     methods: Names | None = None
@@ -77,6 +83,10 @@ class Config(Options):
     markers: FilePath | None = None
     label_map: FilePath | None = None
     harmonise: bool | None = None
+    select: str | None = None
+    estimator: FilePath | None = None
+    novelty_threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    reject: bool | None = None
 
     jobs: Annotated[int, Field(ge=1)] | None = None
     timeout: Annotated[float, Field(gt=0, le=1e6)] = 21_600

@@ -30,6 +30,8 @@ class Candidate:
         If it has probabilities: a function that loads them, and the vocabulary's code for each of their columns.
     graded
         Whether the probabilities are graded enough to average.
+    competes
+        False for a baseline that is scored, but neither selected nor combined.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Candidate:
     types: np.ndarray | None = None
     graded: bool = False
     uses_query_clusters: bool = False
+    competes: bool = True
     status: str = OK
     seconds: float = 0.0
 
@@ -49,6 +52,15 @@ class Candidate:
         """The labels of a candidate that did not fail."""
         assert self.labels is not None, f"{self.name} failed: {self.status}"
         return self.labels
+
+    @property
+    def n_types(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.codes + 1)[1:]))
+
+    @property
+    def votes(self) -> bool:
+        """Whether it is an independent opinion that may be combined with others."""
+        return self.strategy == SINGLE and self.competes
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Read and check everything that a run needs, before any method starts."""
 
+import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -28,9 +29,12 @@ MARKERS_PER_TYPE = 30
 
 @dataclass(frozen=True, eq=False)
 class MatchedReference:
+    """`match` links its genes to the query's, and `bridge` to those of the query's bridge."""
+
     data: Dataset
     match: GeneMatch
     features: Features
+    bridge: GeneMatch | None = None
 
     def record(self) -> dict[str, Any]:
         """Which matrix and genes were used, and the share of each type's markers that survived matching."""
@@ -83,6 +87,7 @@ def input_files(query: Source, references: Mapping[str, Source], config: Config)
     """Every file that the run reads. A missing one is refused."""
     tables = [path for path in config.orthologs if str(path) != ENSEMBL]
     sources = [query, *references.values(), *tables, *config.models, config.markers, config.label_map]
+    sources += [config.genes, config.activity, config.bridge_rna, config.bridge_atac, config.bridge_fragments]
     return [existing_file(source) for source in sources if isinstance(source, str | PathLike)]
 
 
@@ -92,9 +97,12 @@ def read_inputs(source: Source, references: Mapping[str, Source], plan: Plan) ->
     tables = [read_pair_table(path) for path in _table_paths(config, choices)]
     rules = read_label_map(config.label_map) if config.label_map else []
     needs_values = bool(references or config.models)
-    query = read_query(source, config, allow_scaled=not needs_values, has_coordinates=plan.modality.has_coordinates)
+    if plan.modality.reader:
+        query: Dataset = pkgutil.resolve_name(plan.modality.reader)(source, config)
+    else:
+        query = read_query(source, config, allow_scaled=not needs_values, has_coordinates=plan.modality.has_coordinates)
     markers = read_markers(config.markers, query.genes, tables) if config.markers else {}
-    inputs = Inputs(query, tables, rules, markers)
+    inputs = Inputs(query, tables, rules, markers, warnings=list(query.warnings))
     for name, reference in references.items():
         try:
             inputs.references[name] = _matched(reference, name, choices[name], inputs, plan)
@@ -115,11 +123,15 @@ def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs,
     data = read_reference(source, name, choice, str(choice.label_key))
     match = match_genes(data.genes, inputs.query.genes, inputs.tables)
     features = shared_features([match])
+    bridge = match_genes(data.genes, inputs.query.bridge.genes, inputs.tables) if inputs.query.bridge else None
     try:
-        check_overlap(match, len(features), plan.modality)
+        if inputs.query.cells.n_genes:
+            check_overlap(match, len(features), plan.modality)
+        if bridge:
+            check_overlap(bridge, bridge.n_shared, plan.modality, "bridge")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    if match.rule == BY_FOLDED_NAME:
+    if len(features) and match.rule == BY_FOLDED_NAME:
         inputs.warnings.append(
             f"{name}: genes were matched by case-insensitive symbols ({len(features)} shared), which is not "
             "orthology. A table passed to --orthologs that fits both species keeps more markers."
@@ -128,7 +140,7 @@ def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs,
         inputs.warnings.append(
             f"{name}: {data.record['cells_left_out']} cells without a label or counts were left out."
         )
-    return MatchedReference(data, match, features)
+    return MatchedReference(data, match, features, bridge)
 
 
 def _choice(name: str, config: Config) -> ReferenceChoice:

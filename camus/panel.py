@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from camus.contest import SINGLE, Candidate
-from camus.genes.features import shared_features
 from camus.inputs import Inputs
 from camus.labels.harmonise import Harmony, harmonise
 from camus.labels.sources import LabelSource
@@ -30,7 +29,7 @@ class Panel:
         self.plan, self.inputs, self.runner = plan, inputs, runner
         self.warnings: list[str] = []
         self.prepared = {
-            name: runner.prepare([reference.data], reference.features, reference.data.labels.codes, reference.match)
+            name: runner.prepare([reference], reference.data.labels.codes)
             for name, reference in inputs.references.items()
         }
         unusable = {name: Failure(f"unusable reference: {why}") for name, why in inputs.unusable.items()}
@@ -79,14 +78,9 @@ class Panel:
     def stacked(self, vocabulary: Vocabulary, names: Sequence[str], strategy: str) -> list[Candidate]:
         """Every method on several references as one."""
         references = [self.inputs.references[name] for name in names]
-        features = shared_features([reference.match for reference in references])
         datasets = [reference.data for reference in references]
         labels, types = pd.factorize(np.concatenate([vocabulary.codes[d.name][d.labels.codes] for d in datasets]))
-        prepared: Prepared | Failure
-        if len(features) < self.plan.modality.min_shared_genes:
-            prepared = Failure(f"skipped: only {len(features)} genes are in every reference")
-        else:
-            prepared = self.runner.prepare(datasets, features, labels)
+        prepared = self.runner.prepare(references, labels)
         started = [self._start(prepared, method, strategy, tuple(names), strategy) for method in self.plan.methods]
         return [self._completed(draft, job, types) for draft, job in started]
 
@@ -94,6 +88,7 @@ class Panel:
         self, prepared: Prepared | Failure, method: Annotator, prefix: str, references: tuple[str, ...], strategy: str
     ) -> Started:
         draft = _draft(f"{prefix}:{method.name}", method, references, strategy)
+        draft = replace(draft, competes=method.name not in self.plan.bystanders)
         return draft, self.runner.annotate(prepared, method, draft.name)
 
     def _completed(self, draft: Candidate, job: Pending, types: np.ndarray | None) -> Candidate:

@@ -79,7 +79,7 @@ class Run:
         if isinstance(resolution, float) or not candidates:
             resolution = resolution if isinstance(resolution, float) else self.plan.modality.resolution
             return resolution, neighbourhood.cluster(resolution)
-        counts = [np.count_nonzero(np.bincount(candidate.codes + 1)[1:]) for candidate in candidates]
+        counts = [candidate.n_types for candidate in candidates]
         return search_resolution(neighbourhood, float(np.median(counts)), self.plan.modality.resolution)
 
     def _markers(self) -> dict[int, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from camus.config import Config, validate
 from camus.errors import InputError
@@ -14,7 +15,7 @@ DEFAULT_PANEL, PAPER_PANEL, EVERY_METHOD = "fast", "paper", "all"
 
 @dataclass(frozen=True)
 class Plan:
-    """`config` has every default filled in, so it repeats the run."""
+    """`config` has every default filled in, so it repeats the run. `bystanders` are run and scored, but not chosen."""
 
     config: Config
     modality: Modality
@@ -24,6 +25,7 @@ class Plan:
     strategies: list[Strategy]
     scorer: Scorer
     options: dict[str, Options]
+    bystanders: frozenset[str] = frozenset()
     warnings: list[str] = field(default_factory=list)
 
     def options_of(self, component: Component) -> Options:
@@ -48,15 +50,14 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
     for component in (chosen, scorer, *strategies):
         if reason := component.unavailable():
             raise InputError(f"{component.name} {reason}")
-    options = {}
-    for name, values in (*modality.options.items(), *config.options.items()):
-        owner = look_up(plugins.components, name, "method in options")
-        values = {**modality.options.get(owner.name, {}), **values}
-        options[owner.name] = validate(owner.options, values, f"options of {owner.name}")
+    options = _options(config, modality)
+    # Naming a method, in --methods or in a panel of one's own, lets it compete.
+    named = config.methods is not None or config.panel in config.panels
+    bystanders = frozenset(method.name for method in methods if method.only_if_named and not named)
     resolved = {
         "modality": modality.name,
-        "panel": None,
-        "methods": tuple(method.name for method in methods),
+        "panel": config.panel if bystanders else None,
+        "methods": None if bystanders else tuple(method.name for method in methods),
         "preclusterer": chosen.name,
         "score": scorer.name,
         "strategies": tuple(strategy.name for strategy in strategies),
@@ -65,7 +66,17 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
     }
     models = {path: _model_owner(path) for path in config.models}
     config = config.model_copy(update=resolved)
-    return Plan(config, modality, methods, models, chosen, strategies, scorer, options, warnings)
+    return Plan(config, modality, methods, models, chosen, strategies, scorer, options, bystanders, warnings)
+
+
+def _options(config: Config, modality: Modality) -> dict[str, Options]:
+    """The user's values over the paper's, over the modality's."""
+    components = registry().components
+    values: dict[str, dict[str, Any]] = {}
+    for layer in (modality.options, modality.paper_options if config.paper else {}, config.options):
+        for name, own in layer.items():
+            values.setdefault(look_up(components, name, "method in options").name, {}).update(own)
+    return {name: validate(components[name].options, own, f"options of {name}") for name, own in values.items()}
 
 
 def _methods(config: Config, modality: Modality, warnings: list[str]) -> list[Annotator]:

@@ -40,6 +40,7 @@ def run_record(
         },
         "seeds": {"run": plan.config.seed, "jobs": dict(seeds)},
         "query": {"name": inputs.query.name, **inputs.query.record},
+        **({"bridge": inputs.query.bridge.record} if inputs.query.bridge else {}),
         "references": references | {name: {"unusable": reason} for name, reason in inputs.unusable.items()},
         "warnings": list(dict.fromkeys(warnings)),
     }

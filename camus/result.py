@@ -60,6 +60,11 @@ class Result:
         return str(self.ranking["candidate"].iloc[0])
 
     @property
+    def verdict(self) -> dict[str, Any] | None:
+        """`outcome`, `message` and the types to `review`. None in a result that was stored without one."""
+        return self.run.get("verdict")
+
+    @property
     def warnings(self) -> list[str]:
         return list(self.run["warnings"])
 

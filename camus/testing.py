@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, csr_matrix
 
 from camus.data import Cells, Memo, Prediction, Task
 from camus.plugin import Annotator
-from camus.run.forms import run_annotator
+from camus.run.forms import Form, run_annotator
 
 TYPES = ("astrocyte", "B cell", "L2/3 IT", "β cell", "tuft cell")
 
@@ -36,25 +36,55 @@ def easy_task() -> tuple[Task, np.ndarray]:
     labels, truth = (np.array([TYPES.index(name) for name in side.obs["cell_type"]]) for side in (reference, query))
     loner = simulate(1, seed=3, tissue=1).X.toarray()
     matrices = np.vstack([reference.X.toarray(), loner]), np.vstack([query.X.toarray(), np.zeros_like(loner)])
-    sides = [csr_array(matrix) for matrix in matrices]
+    sides = [_frozen(matrix) for matrix in matrices]
     labels = np.append(labels, len(TYPES))
-    for array in (labels, *(part for x in sides for part in (x.data, x.indices, x.indptr))):
-        array.flags.writeable = False
+    labels.flags.writeable = False
     return Task(Cells(sides[0]), labels, Cells(sides[1]), list(query.var_names), seed=1), np.append(truth, -1)
+
+
+def easy_chromatin_task() -> tuple[Task, np.ndarray]:
+    """`easy_task` with peaks, three in each gene, links and a bridge."""
+    task, truth = easy_task()
+    genes = np.repeat(np.arange(task.query.n_genes), 3)
+    links = csr_array((np.ones(len(genes), np.float32), genes, np.arange(len(genes) + 1)))
+    rng = np.random.default_rng(0)
+
+    def peaks(expression: csr_array) -> Cells:
+        return Cells(_frozen(rng.poisson(np.sqrt(expression.toarray())[:, genes] / 2)))
+
+    rna, own = _frozen(simulate(seed=4).X.toarray()), peaks(task.query.x)
+    bridge = replace(task, query=Cells(rna, peaks=peaks(rna)), memo=Memo())
+    query = Cells(_frozen((own.x @ links).toarray()), peaks=own, proximity=links)
+    return replace(task, query=query, bridge=bridge), truth
+
+
+def _frozen(counts: np.ndarray) -> csr_array:
+    x = csr_array(counts.astype(np.float32))
+    for array in (x.data, x.indices, x.indptr):
+        array.flags.writeable = False
+    return x
+
+
+def _forgotten(task: Task) -> Task:
+    """The task without its memoised steps."""
+
+    def fresh(cells: Cells) -> Cells:
+        return replace(cells, peaks=None if cells.peaks is None else fresh(cells.peaks), memo=Memo())
+
+    bridge = task.bridge and _forgotten(task.bridge)
+    return replace(task, reference=fresh(task.reference), query=fresh(task.query), bridge=bridge, memo=Memo())
 
 
 def run_on(annotator: Annotator, task: Task, **options: Any) -> Prediction:
     """Run an annotator in this process, as a worker would."""
-    fresh = replace(task, reference=replace(task.reference, memo=Memo()), query=replace(task.query, memo=Memo()))
+    fresh = _forgotten(task)
     typed = pickle.loads(pickle.dumps(annotator.options(**options)))
-    return run_annotator(
-        annotator.load(), annotator.form, replace(fresh, memo=Memo()), typed, annotator.max_query_cells
-    )
+    return run_annotator(annotator.load(), Form.of(annotator), fresh, typed)
 
 
 def check_annotator(annotator: Annotator, *, min_accuracy: float = 0.9, **options: Any) -> None:
     """Raise unless it leaves its input alone, labels easy cells in order, repeats itself, and is as described."""
-    task, truth = easy_task()
+    task, truth = easy_task() if annotator.inputs == ("genes",) else easy_chromatin_task()
     first, second = run_on(annotator, task, **options), run_on(annotator, task, **options)
     if (accuracy := np.mean(first.labels[:-1] == truth[:-1])) < min_accuracy:
         raise AssertionError(f"{annotator.name} labels {accuracy:.0%} of easy cells right, under {min_accuracy:.0%}")

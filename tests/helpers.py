@@ -11,6 +11,7 @@ from camus.plugin.registry import registry
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
 HUMAN_MOUSE = DATA / "orthologs" / "human_mouse.tsv.gz"
+SNARE = DATA / "atac" / "snare_cortex"
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the labelled data sets are not in ../shared/data")
 
@@ -26,6 +27,14 @@ def rna(name):
 
 def spatial(task):
     return DATA / "spatial" / task / "spatial.h5ad", DATA / "spatial" / task / "rna.h5ad"
+
+
+def snare(*, bridge=False):
+    """The query, the reference and the settings of the main chromatin task."""
+    settings = {"modality": "atac", "label_key": "cell_type", "genes": DATA / "genes" / "mm10.bed.gz"}
+    if bridge:
+        settings |= {"bridge_rna": SNARE / "bridge_rna.h5ad", "bridge_atac": SNARE / "bridge_peaks.h5ad"}
+    return SNARE / "peaks.h5ad", SNARE / "rna.h5ad", settings
 
 
 def truth_of(source, key="cell_type"):

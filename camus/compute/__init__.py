@@ -4,6 +4,7 @@ from camus.compute.correlation import TEMPERATURE, adapted_correlation, match_qu
 from camus.compute.expression import (
     blocks,
     column_moments,
+    detections,
     group_means,
     log_normalised,
     normalised,
@@ -17,6 +18,7 @@ from camus.compute.expression import (
     with_values,
 )
 from camus.compute.information import adjusted_mutual_information
+from camus.compute.lsi import inverse_frequencies, leading_singular, log_tfidf, lsi
 from camus.compute.neighbours import nearest, neighbour_average
 from camus.compute.pca import Components, fit_components
 from camus.compute.profiles import Profiles
@@ -29,9 +31,14 @@ __all__ = [
     "adjusted_mutual_information",
     "blocks",
     "column_moments",
+    "detections",
     "fit_components",
     "group_means",
+    "inverse_frequencies",
+    "leading_singular",
     "log_normalised",
+    "log_tfidf",
+    "lsi",
     "match_quality",
     "nearest",
     "neighbour_average",

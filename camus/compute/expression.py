@@ -59,6 +59,12 @@ def column_moments(x: csr_array, row_factors: np.ndarray | None = None) -> tuple
     return mean, np.maximum(squares - n_rows * mean**2, 0) / max(n_rows - 1, 1)
 
 
+def detections(x: csr_array) -> np.ndarray:
+    """In how many rows each column has a value."""
+    pieces = (np.bincount(x.indices[part], minlength=x.shape[1]) for part in blocks(x.nnz, 2**23))
+    return sum(pieces, np.zeros(x.shape[1], dtype=np.int64))
+
+
 def one_hot(codes: np.ndarray, n_groups: int) -> csr_array:
     """Rows by groups indicators. A negative code gives an empty row."""
     coded = codes >= 0

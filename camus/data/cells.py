@@ -34,12 +34,19 @@ class Cells:
         The code of each cell's sample or section, if known.
     coordinates
         Each cell's position in its section, if known.
+    peaks
+        For chromatin: the same cells by peaks. `x` is then gene activity, and has no columns if that is unknown.
+    proximity
+        Peaks by genes, if the genes' positions are known: 1 where a peak overlaps a gene or the 2 kb before it, and
+        ((d + 1000) / 1000) ** -0.75 at a distance of d bases.
     """
 
     x: csr_array
     kind: str = "counts"
     batch: np.ndarray | None = None
     coordinates: np.ndarray | None = None
+    peaks: "Cells | None" = None
+    proximity: csr_array | None = None
     memo: Memo = field(default_factory=Memo, repr=False)
 
     def __len__(self) -> int:
@@ -49,12 +56,24 @@ class Cells:
     def n_genes(self) -> int:
         return int(self.x.shape[1])
 
+    @property
+    def measured(self) -> "Cells":
+        """What the assay counted: the peaks if there are any, else these cells."""
+        return self if self.peaks is None else self.peaks
+
+    @property
+    def links(self) -> csr_array:
+        """Peaks by genes: 1 where a peak overlaps a gene or the 2 kb before it."""
+        assert self.proximity is not None, "name 'links' among the annotator's inputs"
+        return csr_array((self.proximity >= 1).astype(np.float32))
+
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(
             self,
             x=row_block(self.x, rows) if isinstance(rows, slice) else self.x[rows],
             batch=None if self.batch is None else self.batch[rows],
             coordinates=None if self.coordinates is None else self.coordinates[rows],
+            peaks=None if self.peaks is None else self.peaks.take(rows),
             memo=Memo(),
         )
 
@@ -80,6 +99,9 @@ class Task:
         The query's name for each column.
     homology
         For methods that model orthologues themselves. None when several references were stacked.
+    bridge
+        The same reference beside cells in which both RNA and chromatin were measured. They are its `query`: their
+        RNA in `x`, and in `peaks` their counts on this query's peaks.
     """
 
     reference: Cells
@@ -88,6 +110,7 @@ class Task:
     genes: Sequence[str]
     seed: int = 0
     homology: Homology | None = None
+    bridge: "Task | None" = None
     memo: Memo = field(default_factory=Memo, repr=False)
 
     @property

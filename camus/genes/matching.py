@@ -49,14 +49,14 @@ def match_genes(reference: GeneNames, query: GeneNames, tables: Sequence[PairTab
     return GeneMatch(_completed(tabled.links, by_name), tabled.rule, tabled.reference, tabled.query)
 
 
-def check_overlap(match: GeneMatch, n_shared: int, modality: Modality) -> None:
+def check_overlap(match: GeneMatch, n_shared: int, modality: Modality, other: str = "query") -> None:
     """Refuse an overlap that is small, or a small share of the smaller gene set: for spatial data, the panel."""
     smaller = min(len(match.reference), len(match.query))
     needed = max(modality.min_shared_genes, math.ceil(modality.min_shared_share * smaller))
     if n_shared >= needed:
         return
     cause = "A targeted panel needs --modality spatial." if n_shared > smaller / 2 else _likely_cause(match)
-    raise InputError(f"only {n_shared} genes are shared with the query, and {needed} are needed. {cause}")
+    raise InputError(f"only {n_shared} genes are shared with the {other}, and {needed} are needed. {cause}")
 
 
 def _likely_cause(match: GeneMatch) -> str:

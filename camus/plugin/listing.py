@@ -35,10 +35,21 @@ def environment_of(method: str) -> Environment:
 
 
 def _described(method: Annotator, reason: str | None) -> dict[str, Any]:
-    facts = "name", "summary", "form", "needs", "origin", "citation", "probabilities", "uses_query_clusters"
+    facts: tuple[str, ...] = (
+        "name",
+        "summary",
+        "form",
+        "needs",
+        "origin",
+        "citation",
+        "probabilities",
+        "uses_query_clusters",
+    )
+    facts += "only_if_named", "max_query_cells", "max_reference_cells"
     modalities = registry().modalities.values()
     return {fact: getattr(method, fact) for fact in facts} | {
         "modalities": list(method.modalities),
+        "inputs": list(method.inputs),
         "available": reason is None,
         "reason": reason,
         "panels": [

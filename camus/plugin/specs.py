@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from camus.plugin.requirements import Requirement
 
@@ -14,6 +14,15 @@ class Options(BaseModel):
     """Base of every set of typed options: frozen, and unknown keys are rejected."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class EmbeddingOptions(Options):
+    """Base of the options of a method that returns an `Embedding`: `k` reference cells vote on each query cell."""
+
+    k: PositiveInt = 30
+
+
+Input = Literal["genes", "peaks", "links", "bridge"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,12 +53,20 @@ class Annotator(Component):
         to a `Prediction`. "joint": `code(task, options)` sees both sides and returns a `Prediction` or an `Embedding`.
     needs
         "counts" skips the method unless both sides hold counts; "expression" also takes CPM, RPKM and log values.
+    inputs
+        What it needs of the query; it is skipped without. "genes" is expression or gene activity; "peaks", "links"
+        and "bridge" are `Cells.peaks`, `Cells.links` and `Task.bridge`.
+    only_if_named
+        For a baseline, or a method that can swap whole types unseen: it is scored, but takes part in selection and
+        combining only if the user names it.
     probabilities
         Whether its probabilities are graded enough for the ensemble strategy.
     uses_query_clusters
         Whether it tunes itself on clusters of the query, which inflates any score that compares with clusters.
     max_query_cells
         A joint method gets a random sample of at most this many query cells; the rest follow their neighbours.
+    max_reference_cells
+        The method gets about this many reference cells at most, drawn in proportion with every type kept.
     model_code
         For a method that can also apply a pretrained model: a function from the model's path to a `Pretrained`.
     model_suffixes
@@ -61,11 +78,14 @@ class Annotator(Component):
     form: Literal["inductive", "joint"]
     modalities: tuple[str, ...] = ("rna",)
     needs: Literal["counts", "expression"] = "expression"
+    inputs: tuple[Input, ...] = ("genes",)
+    only_if_named: bool = False
     origin: Literal["own", "rewritten", "wrapped"] = "own"
     citation: str = ""
     probabilities: bool = True
     uses_query_clusters: bool = False
     max_query_cells: int | None = None
+    max_reference_cells: int | None = None
     model_code: str | None = None
     model_suffixes: tuple[str, ...] = ()
     version: int = 1
@@ -98,8 +118,13 @@ class Modality:
         The authors' own implementation of a panel's method, which `--paper` prefers where it is installed.
     min_shared_genes, min_shared_share
         A reference must share this many genes with the query, and this share of the smaller gene set.
-    options
-        Defaults for methods' options on this kind of data, by method.
+    options, paper_options
+        Defaults for methods' options on this kind of data, by method; and what `--paper` lays over them.
+    assay
+        What the query's features are. With `has_coordinates`, it lets the modality be inferred from the data.
+    reader
+        Optionally "module:function" from the query's source and the `Config` to a `camus.modality.Dataset`, for a
+        query that is more than a matrix of genes.
     has_coordinates
         Whether `obsm["spatial"]` is read.
     diagnose
@@ -121,5 +146,8 @@ class Modality:
     min_shared_share: float
     originals: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    paper_options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    assay: Literal["genes", "peaks"] = "genes"
+    reader: str | None = None
     has_coordinates: bool = False
     diagnose: str | None = None

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import anndata
 import numpy as np
@@ -41,7 +42,10 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A query or a reference. `columns` holds only the label columns that were asked for."""
+    """A query or a reference. `columns` holds only the label columns that were asked for.
+
+    `bridge` holds other cells with both RNA and a query's peaks. `warnings` go into the run's.
+    """
 
     name: str
     cells: Cells
@@ -50,6 +54,9 @@ class Dataset:
     columns: Mapping[str, Labels]
     species: str | None = None
     record: dict[str, Any] = field(default_factory=dict)
+    var: pd.DataFrame = field(default_factory=pd.DataFrame)
+    bridge: "Dataset | None" = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def labels(self) -> Labels:
@@ -59,8 +66,9 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         cells = self.cells
-        arrays = cells.x.data, cells.x.indices, cells.x.indptr, cells.batch, cells.coordinates
-        return digest(cells.kind, cells.x.shape, *arrays)
+        matrices = cells.x, None if cells.peaks is None else cells.peaks.x, cells.proximity
+        first, *others = [(x.data, x.indices, x.indptr) for x in matrices if x is not None]
+        return digest(cells.kind, cells.x.shape, *first, cells.batch, cells.coordinates, *chain(*others))
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -77,8 +85,18 @@ def digest(*parts: Any) -> str:
     return hashed.hexdigest()[:32]
 
 
-def read_query(source: Source, config: Config, *, allow_scaled: bool, has_coordinates: bool) -> Dataset:
-    """Of obs, only the columns that the config names are read, so no other labels can reach a method."""
+def read_query(
+    source: Source,
+    config: Config,
+    *,
+    allow_scaled: bool = False,
+    has_coordinates: bool = False,
+    assay: Literal["genes", "peaks"] = "genes",
+) -> Dataset:
+    """Of obs, only the columns that the config names are read, so no other labels can reach a method.
+
+    `assay` says which features to take from a file that holds several kinds.
+    """
     if not isinstance(source, AnnData | str | PathLike):
         raise InputError(f"The query must be an AnnData or a path, not a {type(source).__name__}.")
     name = "query" if isinstance(source, AnnData) else Path(source).stem
@@ -93,9 +111,8 @@ def read_query(source: Source, config: Config, *, allow_scaled: bool, has_coordi
         matrix = read_matrix(adata, config.query_settings, name, allow_scaled=allow_scaled)
         cells = Cells(matrix.x, _kind(matrix.scale), batch, coordinates)
         genes = GeneNames.from_var(matrix.var, config.query_settings.gene_key, name)
-        return Dataset(
-            name, cells, adata.obs_names, genes, labels, config.query_settings.species, _record(source, matrix)
-        )
+        species, record = config.query_settings.species, _record(source, matrix)
+        return Dataset(name, cells, adata.obs_names, genes, labels, species, record, var=matrix.var)
 
 
 def read_reference(source: Source, name: str, choice: MatrixChoice, label_key: str) -> Dataset:

@@ -1,8 +1,6 @@
 """A job is a small value that names its inputs. Workers import this module, so it stays light."""
 
 import os
-import pkgutil
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from camus.data import Cells, Homology, Memo, Prediction, Task
 from camus.plugin import Options
+from camus.run.forms import Form
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +25,10 @@ class Side:
         cells: Cells = joblib.load(self.path, mmap_mode="r")
         return cells
 
-    def merged(self, n_features: int) -> csr_array:
+    def merged(self, x: csr_array, n_features: int) -> csr_array:
+        """The columns of `x`, one for each of these cells' genes, summed by feature."""
         shared = np.flatnonzero(self.features >= 0)
-        x = self.cells().x[:, shared]
+        x = x[:, shared]
         merged = csr_array((x.data, self.features[shared][x.indices], x.indptr), shape=(x.shape[0], n_features))
         merged.sum_duplicates()
         return merged
@@ -44,11 +44,13 @@ class Pairing:
     labels: np.ndarray
     genes: list[str]
     links: csr_array | None
+    bridge: "Pairing | None" = None
 
     def task(self, seed: int) -> Task:
         memo, n_features = Memo(self.folder), len(self.genes)
         query, references = self.query.cells(), [side.cells() for side in self.references]
-        stacked = memo.get("reference", lambda: vstack([s.merged(n_features) for s in self.references], format="csr"))
+        sides = zip(self.references, references, strict=True)
+        stacked = memo.get("reference", lambda: vstack([s.merged(c.x, n_features) for s, c in sides], format="csr"))
         kinds = {cells.kind for cells in references}
         reference = Cells(
             stacked,
@@ -56,14 +58,16 @@ class Pairing:
             batch=np.repeat(np.arange(len(references)), [len(cells) for cells in references]),
             memo=Memo(self.folder / "reference"),
         )
-        merged = memo.get("query", lambda: self.query.merged(n_features))
+        merged = memo.get("query", lambda: self.query.merged(query.x, n_features))
+        proximity = None if query.proximity is None else self.query.merged(query.proximity, n_features).minimum(1)
         return Task(
             reference=reference,
             labels=self.labels,
-            query=replace(query, x=merged, memo=Memo(self.folder / "query")),
+            query=replace(query, x=merged, proximity=proximity, memo=Memo(self.folder / "query")),
             genes=self.genes,
             seed=seed,
             homology=None if self.links is None else Homology(references[0], query, self.links),
+            bridge=self.bridge.task(seed) if self.bridge else None,
             memo=memo,
         )
 
@@ -96,19 +100,14 @@ class Job:
 
     key: str
     code: str
-    form: str
+    form: Form
     options: Options
-    max_query_cells: int | None
     inputs: Path
     output: Path
 
     @property
     def seed(self) -> int:
         return int(self.key[:7], 16)
-
-    def load(self) -> Callable[..., Any]:
-        function: Callable[..., Any] = pkgutil.resolve_name(self.code)
-        return function
 
     def store(self, prediction: Prediction, seconds: float, warnings: list[str], types: list[str]) -> None:
         """Write whole or not at all, so that an interrupted run resumes cleanly."""

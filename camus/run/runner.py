@@ -12,12 +12,13 @@ from rich.progress import Progress
 
 from camus import __version__
 from camus.data import Memo
-from camus.genes.features import Features
+from camus.genes.features import shared_features
 from camus.genes.matching import GeneMatch
-from camus.inputs import Inputs
+from camus.inputs import Inputs, MatchedReference
 from camus.plan import Plan
 from camus.plugin import Annotator
 from camus.read.dataset import Dataset, digest
+from camus.run.forms import Form
 from camus.run.jobs import Job, Outcome, Pairing, Side
 from camus.run.pool import Failure, Pool
 from camus.run.pretrained import ModelInputs
@@ -27,12 +28,12 @@ Pending = Future[Outcome | Failure]
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A pairing on disk. `key` is a hash of its content."""
+    """A pairing on disk. `key` is a hash of its content; `lacking` says why it does not have an input of methods."""
 
     pairing: Pairing
     path: Path
     key: str
-    not_counts: list[str]
+    lacking: dict[str, str]
 
 
 class Runner:
@@ -44,27 +45,27 @@ class Runner:
         self._pool: Pool | None = None
         self._bar = progress.add_task("Annotating", total=0, visible=False)
 
-    def prepare(
-        self, references: Sequence[Dataset], features: Features, labels: np.ndarray, match: GeneMatch | None = None
-    ) -> Prepared:
-        query, links = self.inputs.query, match.links if match else None
-        datasets = [query, *references]
-        homology = () if links is None else links.nonzero()
-        content = features.query, *features.references, features.names, labels, *homology
-        key = digest(*(dataset.fingerprint for dataset in datasets), *content)
-        sides = tuple(map(Side, map(self._stored, references), features.references))
-        pairing = Pairing(
-            self.scratch / key, Side(self._stored(query), features.query), sides, labels, features.names, links
-        )
-        not_counts = [f"{data.name} holds {data.cells.kind} values" for data in datasets if data.cells.kind != "counts"]
-        return Prepared(pairing, self._dumped(f"{key}.pairing", pairing), key, not_counts)
+    def prepare(self, references: Sequence[MatchedReference], labels: np.ndarray) -> Prepared:
+        """One reference, or several stacked, with a label for each of their cells."""
+        query, datasets = self.inputs.query, [reference.data for reference in references]
+        pairing = self._pairing(query, datasets, [reference.match for reference in references], labels)
+        bridged = [reference.bridge for reference in references if reference.bridge]
+        if query.bridge and len(bridged) == len(references):
+            bridge = self._pairing(query.bridge, datasets, bridged, labels)
+            pairing = replace(
+                pairing, bridge=bridge, folder=self.scratch / digest(pairing.folder.name, bridge.folder.name)
+            )
+        key = pairing.folder.name
+        return Prepared(pairing, self._dumped(f"{key}.pairing", pairing), key, self._lacking(pairing, datasets))
 
     def annotate(self, prepared: Prepared | Failure, annotator: Annotator, name: str) -> Pending:
         if isinstance(prepared, Failure):
             return finished(prepared)
-        if annotator.needs == "counts" and prepared.not_counts:
-            return finished(Failure(f"skipped: needs counts, and {prepared.not_counts[0]}"))
-        return self._submit(name, annotator, annotator.code, annotator.form, prepared.path, prepared.key)
+        if lacking := [
+            prepared.lacking[need] for need in (*annotator.inputs, annotator.needs) if need in prepared.lacking
+        ]:
+            return finished(Failure(f"skipped: {lacking[0]}"))
+        return self._submit(name, annotator, annotator.code, Form.of(annotator), prepared.path, prepared.key)
 
     def apply_model(self, model: Path, annotator: Annotator, name: str) -> Pending:
         query, tables = self.inputs.query, self.inputs.tables
@@ -72,13 +73,41 @@ class Runner:
         key = digest(np.fromfile(model, np.uint8), query.fingerprint, *(s.names.tolist() for s in spellings))
         inputs = ModelInputs(model.absolute(), self._stored(query), query.genes, tables, self.plan.modality)
         path = self._dumped(f"{key}.model", inputs)
-        return self._submit(name, annotator, str(annotator.model_code), "pretrained", path, key)
+        return self._submit(name, annotator, str(annotator.model_code), Form("pretrained"), path, key)
 
     def close(self) -> None:
         if self._pool:
             self._pool.close()
 
-    def _submit(self, name: str, annotator: Annotator, code: str, form: str, inputs: Path, content: str) -> Pending:
+    def _pairing(
+        self, query: Dataset, references: Sequence[Dataset], matches: Sequence[GeneMatch], labels: np.ndarray
+    ) -> Pairing:
+        features, links = shared_features(matches), matches[0].links if len(matches) == 1 else None
+        homology = () if links is None else links.nonzero()
+        content = features.query, *features.references, features.names, labels, *homology
+        key = digest(*(dataset.fingerprint for dataset in (query, *references)), *content)
+        sides = tuple(map(Side, map(self._stored, references), features.references))
+        return Pairing(
+            self.scratch / key, Side(self._stored(query), features.query), sides, labels, features.names, links
+        )
+
+    def _lacking(self, pairing: Pairing, references: Sequence[Dataset]) -> dict[str, str]:
+        query, lacking = self.inputs.query, {}
+        if not query.cells.n_genes:
+            lacking["genes"] = "needs gene activity, from --genes or --activity"
+        elif len(pairing.genes) < self.plan.modality.min_shared_genes:
+            lacking["genes"] = f"only {len(pairing.genes)} genes are in every reference"
+        if query.cells.peaks is None:
+            lacking["peaks"] = "needs a query of peaks, tiles or fragments"
+        if query.cells.proximity is None:
+            lacking["links"] = "needs peaks and the positions of genes, from --genes"
+        if pairing.bridge is None:
+            lacking["bridge"] = "needs a bridge, from --bridge-rna and --bridge-atac"
+        if data := next((data for data in (query, *references) if data.cells.kind != "counts"), None):
+            lacking["counts"] = f"needs counts, and {data.name} holds {data.cells.kind} values"
+        return lacking
+
+    def _submit(self, name: str, annotator: Annotator, code: str, form: Form, inputs: Path, content: str) -> Pending:
         if reason := annotator.unavailable():
             return finished(Failure(f"unavailable: {reason}"))
         options = self.plan.options_of(annotator)
@@ -86,7 +115,7 @@ class Runner:
         versions = __version__, [requirement.version() for requirement in annotator.requires]
         # Seeds come from the first half, so an upgrade empties the cache without also changing every seed.
         key = digest(content, method, self.plan.config.seed)[:20] + digest(versions)[:12]
-        job = Job(key, code, form, options, annotator.max_query_cells, inputs, self.cache / f"{key}.npz")
+        job = Job(key, code, form, options, inputs, self.cache / f"{key}.npz")
         self.seeds[name] = job.seed
         try:
             return finished(Outcome.read(job.output))
@@ -107,8 +136,9 @@ class Runner:
         return self._pool
 
     def _stored(self, dataset: Dataset) -> Path:
-        memo = Memo(self.scratch / dataset.fingerprint)
-        return self._dumped(f"{dataset.fingerprint}.cells", replace(dataset.cells, memo=memo))
+        folder, cells = self.scratch / dataset.fingerprint, dataset.cells
+        peaks = None if cells.peaks is None else replace(cells.peaks, memo=Memo(folder / "peaks"))
+        return self._dumped(f"{dataset.fingerprint}.cells", replace(cells, peaks=peaks, memo=Memo(folder)))
 
     def _dumped(self, name: str, value: object) -> Path:
         path = self.scratch / name

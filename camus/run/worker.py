@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import pkgutil
 import queue
 import signal
 import sys
@@ -19,15 +20,15 @@ from camus.run.jobs import Job
 
 
 def run(job: Job) -> None:
-    code, inputs = job.load(), joblib.load(job.inputs, mmap_mode="r")
+    code, inputs = pkgutil.resolve_name(job.code), joblib.load(job.inputs, mmap_mode="r")
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", MethodWarning)
-        if job.form == "pretrained":
+        if job.form.name == "pretrained":
             prediction, types = inputs.run(code)
         else:
             task, types = inputs.task(job.seed), []
-            prediction = run_annotator(code, job.form, task, job.options, job.max_query_cells)
+            prediction = run_annotator(code, job.form, task, job.options)
     notes = [str(warning.message) for warning in caught if warning.category is MethodWarning]
     job.store(prediction, time.perf_counter() - started, notes, types)
 

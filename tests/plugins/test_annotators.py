@@ -5,6 +5,7 @@ import pytest
 import camus
 from camus.plugin.registry import registry
 from camus.testing import check_annotator, simulate
+from camus_plugins.catalogue.annotators import ANNOTATORS
 from helpers import HUMAN_MOUSE, accuracy, by_candidate, needs, needs_data, rna, spatial, truth_of
 
 BRIEF = {
@@ -14,6 +15,7 @@ BRIEF = {
     "tangram": {"epochs": 200},
     "scmap": {"threshold": 0},
 }
+CONTRACTED = [*(method.name for method in ANNOTATORS if method.name != "came-original"), "seurat-r"]
 
 
 def case(method, *values):
@@ -29,7 +31,7 @@ def alone(method, query, reference, options=None, **settings):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("method", [case(name) for name in registry().annotators if name != "came-original"])
+@pytest.mark.parametrize("method", [case(name) for name in CONTRACTED])
 def test_meets_the_contract(method):
     check_annotator(registry().annotators[method], **BRIEF.get(method, {}))
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, csr_matrix
 from camus.compute import log_normalised, softmax
 from camus.data import Cells, Prediction, Pretrained, Task
 from camus.plugin import Options
-from camus_plugins.blocks.bridge import as_anndata, neutral_names
+from camus_plugins.blocks.wrapping import as_anndata, neutral_names
 
 
 def fit(task: Task, options: Options) -> Callable[[Cells], Prediction]:

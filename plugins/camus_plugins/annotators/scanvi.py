@@ -6,8 +6,8 @@ from scipy.sparse import vstack
 
 from camus.compute import row_sums
 from camus.data import Prediction, Task
-from camus_plugins.blocks.bridge import as_anndata, neutral_names, torch_device
 from camus_plugins.blocks.variable_genes import stabilised_genes
+from camus_plugins.blocks.wrapping import as_anndata, neutral_names, torch_device
 from camus_plugins.catalogue.options import ScanviOptions
 
 UNLABELLED = "unlabelled"

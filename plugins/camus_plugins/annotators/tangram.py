@@ -5,8 +5,8 @@ import tangram
 
 from camus.compute import log_normalised, normalised
 from camus.data import Prediction, Task
-from camus_plugins.blocks.bridge import as_anndata, neutral_names, torch_device
 from camus_plugins.blocks.markers import t_test_markers
+from camus_plugins.blocks.wrapping import as_anndata, neutral_names, torch_device
 from camus_plugins.catalogue.options import TangramOptions
 
 SMALL_PANEL = 1000

@@ -4,6 +4,7 @@ from camus.plugin import Annotator, Environment, Package
 from camus_plugins.catalogue import options
 
 RNA_AND_SPATIAL = ("rna", "spatial")
+EVERY_MODALITY = ("rna", "spatial", "atac")
 
 
 def extra(name: str, module: str, distribution: str) -> tuple[Package]:
@@ -35,7 +36,7 @@ ANNOTATORS = (
         summary="Seurat's anchors after PCA projection",
         code="camus_plugins.annotators.seurat:transfer",
         form="joint",
-        modalities=RNA_AND_SPATIAL,
+        modalities=EVERY_MODALITY,
         options=options.SeuratOptions,
         origin="rewritten",
         citation="Stuart et al. 2019, Cell 177:1888",

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from camus.plugin import Modality, Preclusterer, Scorer, Strategy
+from camus.plugin import Modality, Package, Preclusterer, Scorer, Strategy
 from camus_plugins.catalogue.options import EnsembleOptions, VoteOptions
+
+SNAPATAC = Package("snapatac2", "snapatac2", 'pip install ".[snapatac]"')
 
 RNA = Modality(
     name="rna",
@@ -34,7 +36,24 @@ SPATIAL = replace(
     has_coordinates=True,
     diagnose="camus_plugins.modalities.spatial:inseparable_types",
 )
-MODALITIES = RNA, SPATIAL
+ATAC = replace(
+    RNA,
+    name="atac",
+    summary="scATAC-seq: peaks, tiles or fragments, labelled from RNA references",
+    panels={
+        "fast": ("peak-match", "seurat", "bindsc", "bridge"),
+        "paper": ("glue", "scjoint", "seurat", "scanvi", "scdart"),
+    },
+    originals={"seurat": "seurat-r"},
+    preclusterer="spectral",
+    paper_preclusterer="snapatac",
+    resolution=0.7,
+    min_shared_genes=15,
+    min_shared_share=0.05,
+    assay="peaks",
+    reader="camus_plugins.modalities.atac:read",
+)
+MODALITIES = RNA, SPATIAL, ATAC
 
 PRECLUSTERERS = (
     Preclusterer(
@@ -46,6 +65,17 @@ PRECLUSTERERS = (
         name="scanpy",
         summary="The paper's recipe through scanpy",
         code="camus_plugins.preclusterers.scanpy:neighbourhood",
+    ),
+    Preclusterer(
+        name="spectral",
+        summary="The paper's recipe for chromatin on sparse blocks, faiss and igraph",
+        code="camus_plugins.preclusterers.spectral:neighbourhood",
+    ),
+    Preclusterer(
+        name="snapatac",
+        summary="The paper's recipe for chromatin through SnapATAC2",
+        code="camus_plugins.preclusterers.snapatac:neighbourhood",
+        requires=(SNAPATAC,),
     ),
 )
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import triu
 
 from camus.compute import adjusted_mutual_information
-from camus.contest import SINGLE, Contest, recode
+from camus.contest import Contest, recode
 from camus.data import ABSTAIN, step
 from camus_plugins.catalogue.options import VoteOptions
 from camus_plugins.evidence.witnesses import MARKERS, Witness, witnesses
@@ -36,7 +36,7 @@ def voters(contest: Contest, options: VoteOptions, on_subtypes: bool = False) ->
     relevance = {name: np.exp(w.match.max(axis=1) / options.temperature) for name, w in known.items()}
     # A column or a pretrained model is taken to know each cell as well as the best witness does.
     anywhere = np.max(list(relevance.values()), axis=0) if known else np.ones(len(contest.query), np.float32)
-    singles = [candidate for candidate in contest.candidates if candidate.strategy == SINGLE]
+    singles = [candidate for candidate in contest.candidates if candidate.votes]
     columns = [recode(candidate.codes, depth) for candidate in singles]
     structures = np.array([_structure(contest, labels, options) for labels in columns])
     tuned = np.array([candidate.uses_query_clusters for candidate in singles])

@@ -7,7 +7,7 @@ import scanpy as sc
 from scipy.sparse import csr_array
 
 from camus.data import Cells, Neighbourhood
-from camus_plugins.blocks.bridge import as_anndata
+from camus_plugins.blocks.wrapping import as_anndata
 from camus_plugins.preclusterers import COMPONENTS, NEIGHBOURS, VARIABLE_GENES
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from camus.contest import SINGLE, Candidate, Contest
+from camus.contest import Candidate, Contest
 from camus_plugins.catalogue.options import VoteOptions
 from camus_plugins.evidence.tally import belief
 
@@ -10,7 +10,7 @@ NAME = "consensus"
 
 
 def combine(contest: Contest, options: VoteOptions) -> list[Candidate]:
-    if sum(candidate.strategy == SINGLE for candidate in contest.candidates) < 2:
+    if sum(candidate.votes for candidate in contest.candidates) < 2:
         return []
     started = time.perf_counter()
     labels = contest.vocabulary.likeliest(belief(contest, options))

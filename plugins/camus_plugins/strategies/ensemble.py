@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 
 from camus.compute import one_hot
-from camus.contest import SINGLE, Candidate, Contest
+from camus.contest import Candidate, Contest
 from camus_plugins.catalogue.options import EnsembleOptions
 
 
 def combine(contest: Contest, options: EnsembleOptions) -> Iterator[Candidate]:
     by_method: dict[str, list[Candidate]] = {}
     for candidate in contest.candidates:
-        if candidate.strategy == SINGLE and candidate.references and candidate.graded and candidate.probabilities:
+        if candidate.votes and candidate.references and candidate.graded and candidate.probabilities:
             by_method.setdefault(candidate.method, []).append(candidate)
     for method, members in by_method.items():
         if len(members) > 1:

@@ -15,7 +15,7 @@ from camus.data import Prediction, Task
 from camus.errors import MethodWarning
 from camus_plugins.annotators.came.graph import build_graph
 from camus_plugins.annotators.came.network import Batch, Network
-from camus_plugins.blocks.bridge import torch_device
+from camus_plugins.blocks.wrapping import torch_device
 from camus_plugins.catalogue.options import CameOptions
 
 EPOCHS_PER_CHECK = 5

@@ -1,5 +1,7 @@
 """What wrappers of other packages share."""
 
+import importlib
+import logging
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,3 +32,14 @@ def torch_device(choice: str) -> str:
     if choice == "cuda" and not torch.cuda.is_available():
         raise MethodError("the device option asks for a GPU, and torch finds none")
     return "cuda" if choice != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+def quietly_imported(module: str) -> Any:
+    """Import a package that would otherwise switch on every other package's log messages."""
+    root = logging.getLogger()
+    level, handlers = root.level, root.handlers[:]
+    try:
+        return importlib.import_module(module)
+    finally:
+        root.setLevel(level)
+        root.handlers[:] = handlers

@@ -1,0 +1,27 @@
+"""What the commands print."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    import camus
+
+SHOWN_CANDIDATES = 10
+
+
+def print_result(result: "camus.Result", out: Path) -> None:
+    for warning in result.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    ranking = result.ranking
+    print_table(ranking[["candidate", "score", "camus_score"]][ranking["status"] == "ok"].head(SHOWN_CANDIDATES))
+    if n_failed := int((ranking["status"] != "ok").sum()):
+        click.echo(f"{n_failed} of {len(ranking)} candidates gave no usable labels; ranking.csv has the reasons.")
+    click.echo(f"Selected {result.selected}. Labels for {len(result.labels):,} cells are in {out / 'labels.csv'}")
+
+
+def print_table(table: "DataFrame") -> None:
+    click.echo(table.to_string(index=False, float_format="{:.3f}".format, na_rep="") + "\n")
