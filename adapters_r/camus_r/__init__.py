@@ -1,6 +1,7 @@
 """Adapters to methods written in R, through rpy2."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from pydantic import PositiveInt
 
@@ -9,6 +10,7 @@ from camus_r.requirements import RPackage
 
 
 class SeuratROptions(Options):
+    reduction: Literal["pca", "cca"] = "pca"
     genes: PositiveInt = 2000
     dimensions: PositiveInt = 30
     k_anchor: PositiveInt = 5
@@ -21,10 +23,10 @@ def camus_annotators() -> Iterable[Annotator]:
     return [
         Annotator(
             name="seurat-r",
-            summary="The authors' Seurat (4 or 5): anchors after PCA projection",
+            summary="The authors' Seurat (4 or 5): anchors after PCA projection, or after CCA for chromatin",
             code="camus_r.seurat:transfer",
             form="joint",
-            modalities=("rna", "spatial"),
+            modalities=("rna", "spatial", "atac"),
             options=SeuratROptions,
             requires=(
                 RPackage("Seurat", "apt install r-cran-seurat, or conda install -c conda-forge r-seurat"),

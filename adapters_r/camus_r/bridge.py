@@ -16,7 +16,11 @@ os.environ["PATH"] = os.pathsep.join([str(Path(find_rscript() or "").parent), *o
 from rpy2 import rinterface, robjects
 from rpy2.rinterface_lib.embedded import RRuntimeError
 
-__all__ = ["genes_by_cells", "integers", "robjects", "run"]
+__all__ = ["genes_by_cells", "integers", "matrix", "robjects", "run"]
+
+
+def matrix(values: np.ndarray) -> Any:
+    return robjects.r["matrix"](robjects.FloatVector(values.ravel(order="F").tolist()), nrow=len(values))
 
 
 def integers(values: np.ndarray) -> Any:

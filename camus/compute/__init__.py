@@ -22,6 +22,7 @@ from camus.compute.lsi import inverse_frequencies, leading_singular, log_tfidf, 
 from camus.compute.neighbours import nearest, neighbour_average
 from camus.compute.pca import Components, fit_components
 from camus.compute.profiles import Profiles
+from camus.compute.uncertainty import uncertainty
 
 __all__ = [
     "TEMPERATURE",
@@ -49,6 +50,7 @@ __all__ = [
     "scale_rows",
     "softmax",
     "top_columns",
+    "uncertainty",
     "unit_rows",
     "with_values",
 ]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from camus.compute.expression import blocks, row_sums, scale_rows, unit_rows, with_values
 from camus.data import Cells, step
@@ -26,13 +26,22 @@ def log_tfidf(x: csr_array, idf: np.ndarray, *, rescale: bool = False) -> csr_ar
     return with_values(x, np.log1p(values, out=values))
 
 
-def leading_singular(x: csr_array, k: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows by k vectors, singular values, and columns by k vectors of an uncentred matrix."""
-    from sklearn.utils.extmath import randomized_svd
+def leading_singular(
+    x: csr_array, k: int, seed: int = 0, mixing: csr_array | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows by k vectors, singular values, and columns by k vectors of `x`, or of `mixing @ x`, which is not formed.
 
-    k, iterations = max(1, min(k, min(x.shape) - 1)), int(np.clip(ITERATED_VALUES // max(x.nnz, 1), 2, 15))
-    left, values, right = randomized_svd(x, k, n_iter=iterations, power_iteration_normalizer="LU", random_state=seed)
-    return left, values, np.ascontiguousarray(right.T)
+    This is a randomised SVD, uncentred. Only the side of the rows is orthogonalised, since peaks are many.
+    """
+    k = max(1, min(k, min(x.shape) - 1))
+    mixing = eye_array(x.shape[0], dtype=np.float32, format="csr") if mixing is None else mixing
+    basis = np.random.default_rng(seed).standard_normal((mixing.shape[0], min(k + 14, *x.shape)), dtype=np.float32)
+    for _ in range(int(np.clip(ITERATED_VALUES // max(x.nnz, 1), 2, 15))):
+        basis = np.linalg.qr(mixing @ (x @ (x.T @ (mixing.T @ basis))))[0].astype(np.float32)
+    right = x.T @ (mixing.T @ basis)
+    squares, rotation = np.linalg.eigh(right.T.astype(np.float64) @ right)
+    values, rotation = np.sqrt(np.maximum(squares[::-1][:k], 1e-12)), rotation[:, ::-1][:, :k].astype(np.float32)
+    return basis @ rotation, values.astype(np.float32), right @ rotation / values.astype(np.float32)
 
 
 @step

@@ -1,7 +1,9 @@
 """The normal flow plus truth. Truth is read after each run, and only to mark it."""
 
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -23,7 +25,7 @@ from camus.plugin.registry import look_up, registry
 from camus.read.dataset import opened, read_labels
 from camus.result import write_csv
 
-QUALITIES = ["accuracy", "macro_f1", "weighted_f1"]
+QUALITIES = ["accuracy", "balanced_accuracy", "macro_f1", "weighted_f1"]
 # What a score chooses among, by the columns that its candidates have in common.
 CHOICES = {"reference": ["task", "method"], "method": ["task", "reference"], "joint": ["task"]}
 
@@ -62,23 +64,14 @@ def benchmark(
 
     The suite's config is overridden by each task's, then by `config`, then by `settings`.
     """
-    suite = suite if isinstance(suite, Suite) else read_yaml(Suite, Path(suite))
     compare = [look_up(registry().scorers, name, "score").name for name in compare]
-    overrides = load_config(config, **settings).model_dump(exclude_unset=True)
     files = {field.name: Path(out or "") / f"{field.name}.csv" for field in fields(Benchmark)}
-    planned = []
-    for task in suite.all_tasks:
-        merged = load_config(load_config(suite.config, **task.config.model_dump(exclude_unset=True)), **overrides)
-        merged = load_config(merged, cache=merged.cache or (out and Path(out) / "cache"))
-        truth_key = task.truth_key or suite.truth_key
-        if truth_key in (*merged.columns, merged.batch_key):
-            raise InputError(f"{task.title}: {truth_key!r} is the truth, so it cannot also be an input of the run.")
+    planned = plan_suite(suite, load_config(config, **settings), out and Path(out) / "cache")
+    for task, merged in planned:
         read = {path.resolve() for path in input_files(task.query, name_references(task.references, merged), merged)}
         if out is not None and (clash := read & {path.resolve() for path in files.values()}):
             raise InputError(f"The benchmark would replace the input {clash.pop()}. Choose another folder.")
-        _truth(task, truth_key)
-        planned.append((task, merged, truth_key))
-    marked = [_run_task(task, merged, truth_key, compare) for task, merged, truth_key in planned]
+    marked = [_run_task(task, merged, compare) for task, merged in planned]
     candidates, tasks = (pd.concat(tables, ignore_index=True) for tables in zip(*marked, strict=True))
     tasks = pd.concat([tasks, _best_fixed_method(candidates)], ignore_index=True)
     result = Benchmark(
@@ -95,20 +88,46 @@ def benchmark(
     return result
 
 
-def _truth(task: SuiteTask, key: str) -> np.ndarray:
+def plan_suite(suite: str | Path | Suite, overrides: Config, cache: Folder) -> list[tuple[SuiteTask, Config]]:
+    """Each task, with its truth key filled in and checked, and its whole config."""
+    suite = suite if isinstance(suite, Suite) else read_yaml(Suite, Path(suite))
+    planned = []
+    for task in suite.all_tasks:
+        merged = load_config(suite.config, **task.config.model_dump(exclude_unset=True))
+        merged = load_config(merged, **overrides.model_dump(exclude_unset=True))
+        task = task.model_copy(update={"truth_key": task.truth_key or suite.truth_key})
+        if task.truth_key in (*merged.columns, merged.batch_key):
+            raise InputError(
+                f"{task.title}: {task.truth_key!r} is the truth, so it cannot also be an input of the run."
+            )
+        _truth(task)
+        planned.append((task, load_config(merged, cache=merged.cache or cache)))
+    return planned
+
+
+@contextmanager
+def started_task(task: SuiteTask, config: Config) -> Iterator[tuple[Run, np.ndarray]]:
+    """A planned task's run with its candidates complete, and then its true labels."""
+    with tempfile.TemporaryDirectory(prefix="camus-") as folder:
+        task, config = task.realised(config, str(task.truth_key), Path(folder))
+        with started(task.query, task.references, config, annotate=True) as run:
+            yield run, _truth(task)
+
+
+def _truth(task: SuiteTask) -> np.ndarray:
     """A cell without a true label gets one that nothing predicts."""
     with opened(task.query) as adata:
-        labels = read_labels(adata, key, task.title)
+        labels = read_labels(adata, str(task.truth_key), task.title)
     return np.asarray(np.array([*labels.types, ""], dtype=object)[labels.codes])
 
 
-def _run_task(task: SuiteTask, config: Config, key: str, compare: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _run_task(task: SuiteTask, config: Config, compare: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     began = time.perf_counter()
-    with started(task.query, task.references, config, annotate=True) as run:
+    with started_task(task, config) as (run, truth):
         result = run.result()
         seconds = time.perf_counter() - began
         scores = {f"score:{name}": _rescored(run, name) for name in compare if name != run.plan.scorer.name}
-    truth, table = _truth(task, key), result.ranking
+    table = result.ranking
     table = table.assign(**{f"score:{run.plan.scorer.name}": _selectable(table)})
     table = table.assign(**{column: table["candidate"].map(values) for column, values in scores.items()})
     qualities = {name: annotation_quality(truth, labels) for name, labels in result.candidates.iloc[:, 1:].items()}
@@ -125,6 +144,7 @@ def _run_task(task: SuiteTask, config: Config, key: str, compare: Sequence[str])
     }
     summary = pd.DataFrame([{"result": name, **values} for name, values in results.items()])
     for frame in (table, summary):
+        frame.insert(0, "source", task.source or str(task.query))
         frame.insert(0, "group", task.group)
         frame.insert(0, "task", task.title)
     return table, summary
@@ -141,7 +161,7 @@ def _selectable(ranking: pd.DataFrame) -> pd.Series:
 
 
 def _majority_vote(contest: Contest) -> np.ndarray:
-    singles = (candidate for candidate in contest.candidates if candidate.strategy == SINGLE)
+    singles = (candidate for candidate in contest.candidates if candidate.votes)
     votes = sum(one_hot(candidate.codes, len(contest.vocabulary)).toarray() for candidate in singles)
     return contest.vocabulary.named(np.argmax(votes, axis=1))
 

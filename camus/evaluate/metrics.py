@@ -11,13 +11,14 @@ TOP = (1, 2, 3)
 
 
 def annotation_quality(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    """Accuracy over all cells; F1 averaged over the union of true and predicted types, and weighted by true sizes."""
+    """Accuracy; mean recall of the true types; F1 over true and predicted types, plain and weighted by true sizes."""
     codes, names = pd.factorize(np.concatenate([truth, predicted]), use_na_sentinel=False)
     true, guessed = np.split(codes, 2)
     sizes, calls, hits = (np.bincount(c, minlength=len(names)) for c in (true, guessed, true[true == guessed]))
     f1 = 2 * hits / (sizes + calls)
     return {
         "accuracy": float(hits.sum() / len(true)),
+        "balanced_accuracy": float(np.mean(hits[sizes > 0] / sizes[sizes > 0])),
         "macro_f1": float(f1.mean()),
         "weighted_f1": float(f1 @ sizes / len(true)),
     }

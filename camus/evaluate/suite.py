@@ -6,22 +6,42 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from camus.config import Config, FilePath, Paths
+from camus.evaluate.changes import Changes, changed_file
 from camus.plugin import Options
 
 
 class SuiteTask(Options):
-    """`truth_key` defaults to the suite's. Tasks of one `group` are summarised together."""
+    """`truth_key` defaults to the suite's. Tasks of one `group` are summarised together.
+
+    `source` names the independent data set or tissue, which tasks derived by `changes` share with their original.
+    """
 
     query: FilePath
     references: Paths = ()
     name: str | None = None
     group: str = "all"
     truth_key: str | None = None
+    source: str | None = None
+    changes: Changes | None = None
     config: Config = Config()
 
     @property
     def title(self) -> str:
         return self.name or self.query.stem
+
+    def realised(self, config: Config, truth_key: str, folder: Path) -> tuple[Self, Config]:
+        """The task and its config on changed copies of their files, which are written under `folder`."""
+        if (changes := self.changes) is None:
+            return self, config
+        query = changed_file(self.query, changes.query, truth_key, folder / "query", changes.seed)
+        references = tuple(
+            changed_file(path, changes.references, config.label_key, folder / str(number), changes.seed)
+            for number, path in enumerate(self.references)
+        )
+        if config.bridge_atac:
+            peaks = changed_file(config.bridge_atac, changes.bridge, None, folder / "bridge", changes.seed)
+            config = config.model_copy(update={"bridge_atac": peaks})
+        return self.model_copy(update={"name": self.title, "query": query, "references": references}), config
 
 
 class Pool(Options):
@@ -29,6 +49,7 @@ class Pool(Options):
 
     files: Annotated[Paths, Field(min_length=2)]
     group: str = "all"
+    source: str | None = None
 
 
 class Suite(Options):
@@ -41,7 +62,7 @@ class Suite(Options):
     def all_tasks(self) -> list[SuiteTask]:
         def turn(pool: Pool, query: Path) -> SuiteTask:
             others = tuple(file for file in pool.files if file != query)
-            return SuiteTask(query=query, references=others, group=pool.group)
+            return SuiteTask(query=query, references=others, group=pool.group, source=pool.source)
 
         return [*self.tasks, *(turn(pool, query) for pool in self.pools for query in pool.files)]
 

@@ -15,7 +15,7 @@ BRIEF = {
     "tangram": {"epochs": 200},
     "scmap": {"threshold": 0},
 }
-CONTRACTED = [*(method.name for method in ANNOTATORS if method.name != "came-original"), "seurat-r"]
+CONTRACTED = [*(method.name for method in ANNOTATORS if method.name not in ("came-original", "random")), "seurat-r"]
 
 
 def case(method, *values):

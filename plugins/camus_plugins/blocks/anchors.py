@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from camus.compute import blocks, nearest, neighbour_average
+from camus.compute import blocks, nearest, neighbour_average, one_hot, scale_rows, with_values
 from camus.errors import MethodError
 
 
@@ -37,13 +37,18 @@ def find_anchors(reference: np.ndarray, query: np.ndarray, k_anchor: int, k_scor
 
 
 def transfer_labels(anchors: Anchors, labels: np.ndarray, n_types: int, space: np.ndarray, k: int) -> np.ndarray:
-    """Each query cell's probabilities: the votes of its k nearest anchors in `space`, by nearness and score."""
+    """Each query cell's probabilities: the votes of its anchors."""
+    return carried(anchors, one_hot(labels[anchors.reference], n_types).toarray(), space, k)
+
+
+def carried(anchors: Anchors, values: np.ndarray, space: np.ndarray, k: int) -> np.ndarray:
+    """For each query cell, the mean of its k nearest anchors' rows of `values`, by nearness in `space` and score."""
     cells, first, counts = np.unique(anchors.query, return_index=True, return_counts=True)
     if len(cells) < 2:
         raise MethodError("fewer than two query cells have an anchor: the data sets look unrelated")
     neighbours, distances = nearest(space[cells], space, k)
     k = neighbours.shape[1]
-    votes = np.zeros((len(space), n_types), dtype=np.float32)
+    means = np.zeros((len(space), values.shape[1]), dtype=np.float32)
     for rows in blocks(len(space)):
         nearness = 1 - distances[rows] / np.maximum(distances[rows, -1:], 1e-12)
         offered = counts[neighbours[rows]]
@@ -51,9 +56,8 @@ def transfer_labels(anchors: Anchors, labels: np.ndarray, n_types: int, space: n
         chosen = np.repeat(first[neighbours[rows]].ravel() - np.cumsum(taken) + taken, taken) + np.arange(taken.sum())
         # The small constant lets cells whose weights all vanish follow their anchors evenly.
         weights = -np.expm1(-np.repeat(nearness.ravel(), taken) * anchors.score[chosen] / 4) + 1e-12
-        bins = np.repeat(np.arange(len(offered)) * n_types, k) + labels[anchors.reference[chosen]]
-        votes[rows] = np.bincount(bins, weights, minlength=len(offered) * n_types).reshape(-1, n_types)
-    return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        means[rows] = scale_rows(with_values(neighbour_average(chosen.reshape(-1, k), len(values)), weights)) @ values
+    return means
 
 
 def _neighbours_of(points: np.ndarray, cells: np.ndarray, k: int) -> np.ndarray:

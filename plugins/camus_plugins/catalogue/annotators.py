@@ -1,6 +1,6 @@
 """The built-in annotators."""
 
-from camus.plugin import Annotator, Environment, Package
+from camus.plugin import Annotator, EmbeddingOptions, Environment, Package
 from camus_plugins.catalogue import options
 
 RNA_AND_SPATIAL = ("rna", "spatial")
@@ -33,7 +33,7 @@ ANNOTATORS = (
     ),
     Annotator(
         name="seurat",
-        summary="Seurat's anchors after PCA projection",
+        summary="Seurat's anchors after PCA projection, or after CCA for chromatin",
         code="camus_plugins.annotators.seurat:transfer",
         form="joint",
         modalities=EVERY_MODALITY,
@@ -136,7 +136,7 @@ ANNOTATORS = (
         summary="Semi-supervised variational autoencoder",
         code="camus_plugins.annotators.scanvi:transfer",
         form="joint",
-        modalities=RNA_AND_SPATIAL,
+        modalities=EVERY_MODALITY,
         needs="counts",
         options=options.ScanviOptions,
         requires=extra("scanvi", "scvi", "scvi-tools"),
@@ -165,5 +165,48 @@ ANNOTATORS = (
         origin="wrapped",
         citation="Biancalani et al. 2021, Nature Methods 18:1352",
         max_query_cells=200_000,
+    ),
+    Annotator(
+        name="bindsc",
+        summary="Aligns gene activity with the reference and with the peaks in turn",
+        code="camus_plugins.annotators.bindsc:embed",
+        form="joint",
+        modalities=("atac",),
+        inputs=("genes", "peaks"),
+        options=options.BindScOptions,
+        origin="rewritten",
+        citation="Dou et al. 2022, Genome Biology 23:112",
+    ),
+    Annotator(
+        name="bridge",
+        summary="Seurat's dictionary of paired cells",
+        code="camus_plugins.annotators.bridge:transfer",
+        form="joint",
+        modalities=("atac",),
+        inputs=("peaks", "bridge"),
+        options=options.BridgeOptions,
+        origin="rewritten",
+        citation="Hao et al. 2024, Nature Biotechnology 42:293",
+    ),
+    Annotator(
+        name="knn",
+        summary="Baseline: nearest neighbours on raw counts",
+        code="camus_plugins.annotators.baselines:fit_knn",
+        form="inductive",
+        modalities=EVERY_MODALITY,
+        options=EmbeddingOptions,
+        origin="rewritten",
+        only_if_named=True,
+        max_reference_cells=20_000,
+    ),
+    Annotator(
+        name="random",
+        summary="Baseline: labels drawn in the reference's proportions",
+        code="camus_plugins.annotators.baselines:fit_random",
+        form="inductive",
+        modalities=EVERY_MODALITY,
+        inputs=(),
+        origin="rewritten",
+        only_if_named=True,
     ),
 )

@@ -50,6 +50,7 @@ ATAC = replace(
     resolution=0.7,
     min_shared_genes=15,
     min_shared_share=0.05,
+    options={"seurat": {"reduction": "cca"}, "seurat-r": {"reduction": "cca"}},
     assay="peaks",
     reader="camus_plugins.modalities.atac:read",
 )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from camus.plugin import Options
+from camus.plugin import EmbeddingOptions, Options
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -36,7 +36,23 @@ class SingleCellNetOptions(Options):
     abstain: bool = False
 
 
+class BindScOptions(EmbeddingOptions):
+    genes: PositiveInt = 10_000
+    dimensions: PositiveInt = 20
+    iterations: PositiveInt = 50
+    coupling: Share = 0.5
+    balance: Share = 0.5
+
+
+class BridgeOptions(Options):
+    genes: PositiveInt = 2000
+    dimensions: Annotated[int, Field(ge=3)] = 50
+    k_anchor: PositiveInt = 20
+    k_score: PositiveInt = 50
+
+
 class SeuratOptions(Options):
+    reduction: Literal["pca", "cca"] = "pca"
     genes: PositiveInt = 2000
     dimensions: PositiveInt = 30
     k_anchor: PositiveInt = 5
