@@ -15,7 +15,9 @@ groups = st.lists(st.lists(st.tuples(shares, shares), min_size=2, max_size=6), m
 def test_quality_equals_scikit_learn(pairs):
     truth, predicted = np.array(pairs, dtype=object).T
     f1 = [f1_score(truth, predicted, average=average, zero_division=0) for average in ("macro", "weighted")]
-    assert list(annotation_quality(truth, predicted).values()) == pytest.approx([accuracy_score(truth, predicted), *f1])
+    recall = recall_score(truth, predicted, labels=sorted(set(truth)), average="macro")
+    expected = [accuracy_score(truth, predicted), recall, *f1]
+    assert list(annotation_quality(truth, predicted).values()) == pytest.approx(expected)
 
 
 @given(groups)
