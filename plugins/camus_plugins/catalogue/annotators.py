@@ -32,6 +32,15 @@ ANNOTATORS = (
         options=options.ProfileMatchOptions,
     ),
     Annotator(
+        name="peak-match",
+        summary="Starts from expression and a bridge, then learns each type's own peaks from the query",
+        code="camus_plugins.annotators.peak_match:transfer",
+        form="joint",
+        modalities=("atac",),
+        inputs=(),
+        options=options.PeakMatchOptions,
+    ),
+    Annotator(
         name="seurat",
         summary="Seurat's anchors after PCA projection, or after CCA for chromatin",
         code="camus_plugins.annotators.seurat:transfer",

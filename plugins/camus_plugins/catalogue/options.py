@@ -18,6 +18,11 @@ class ProfileMatchOptions(Options):
     space_weight: NonNegativeFloat = 2.5
 
 
+class PeakMatchOptions(Options):
+    rounds: PositiveInt = 2
+    anchoring: Share = 0.25
+
+
 class SciBetOptions(Options):
     genes: PositiveInt = 1000
 

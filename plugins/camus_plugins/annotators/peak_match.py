@@ -1,0 +1,43 @@
+"""Our own annotator for chromatin. It starts from what expression and a bridge suggest about each peak, then learns
+each type's own peaks from the query. A cell is always judged by peaks that were learnt from other cells."""
+
+import warnings
+
+import numpy as np
+
+from camus.compute import softmax
+from camus.data import Prediction, Task
+from camus.errors import MethodWarning
+from camus_plugins.catalogue.options import PeakMatchOptions
+from camus_plugins.chromatin.counts import Counts, fitted_rows, likelihood_of_all, shares_of
+from camus_plugins.chromatin.evidence import first_evidence
+
+FOLDS = 8
+
+
+def transfer(task: Task, options: PeakMatchOptions) -> Prediction:
+    first, peaks = first_evidence(task), task.query.measured
+    if task.bridge and not first.tallies:
+        warnings.warn("the bridge was not used: its peaks do not follow its RNA", MethodWarning, stacklevel=2)
+    rows, belief, shares = fitted_rows(peaks), first.belief.astype(np.float32), first.shares
+    sample, folds = Counts.of(peaks.take(rows)), np.array_split(rows, FOLDS)
+    parts = [Counts.of(peaks.take(fold)) for fold in folds]
+    tally = sample.x.T @ belief[rows]
+
+    def judged(likelihood: np.ndarray, cells: np.ndarray | slice) -> np.ndarray:
+        # Left to the query alone, a rare type would drift towards any other structure in it.
+        scores = (1 - options.anchoring) * likelihood + options.anchoring * first.likelihood[cells]
+        return softmax(scores + np.log(shares))
+
+    for _ in range(options.rounds):
+        for fold, part in zip(folds, parts, strict=True):
+            others = np.maximum(tally - part.x.T @ belief[fold], 0)
+            effects = first.prior.effects([others, *first.tallies])
+            belief[fold] = judged(part.likelihood(effects, sample.openness(effects, belief[rows])), fold)
+            tally, shares = others + part.x.T @ belief[fold], shares_of(belief[rows])
+    if len(rows) == len(peaks):
+        return Prediction.from_probabilities(belief)
+    effects = first.prior.effects([tally, *first.tallies])
+    everyone = judged(likelihood_of_all(peaks, effects, sample.openness(effects, belief[rows])), slice(None))
+    everyone[rows] = belief[rows]
+    return Prediction.from_probabilities(everyone)

@@ -1,0 +1,69 @@
+"""A data set's counts as the model reads them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from camus.compute import blocks, row_sums, softmax, with_values
+from camus.data import Cells
+from camus_plugins.chromatin.effects import fitted_margins
+
+# Counts of one cell are not independent evidence: however many it has, they weigh no more than this many.
+EFFECTIVE_COUNTS = 400
+FITTED_VALUES, FITTED_CELLS = 30_000_000, 5_000
+PRIOR_CELLS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Square roots of counts: a second read in a peak is worth less than the first, but not nothing."""
+
+    x: csr_array
+
+    @classmethod
+    def of(cls, cells: Cells) -> Self:
+        return cls(with_values(cells.x, np.sqrt(cells.x.data)))
+
+    @cached_property
+    def depths(self) -> np.ndarray:
+        return row_sums(self.x)
+
+    @cached_property
+    def by_peak(self) -> np.ndarray:
+        return np.asarray(self.x.T @ np.ones(self.x.shape[0], np.float32))
+
+    def likelihood(self, effects: np.ndarray, openness: np.ndarray) -> np.ndarray:
+        """Cells by types, as logarithms, up to a constant per cell."""
+        raw = self.x @ np.log(effects) - self.depths[:, None] * np.log(openness @ effects / openness.sum())
+        return np.asarray(raw / (1 + self.depths[:, None] / EFFECTIVE_COUNTS))
+
+    def openness(self, effects: np.ndarray, belief: np.ndarray) -> np.ndarray:
+        return fitted_margins(effects, self.by_peak, self.depths @ belief)[0]
+
+    def mixture(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The peaks' openness and the types' shares that explain these cells best."""
+        shares = np.full(effects.shape[1], 1 / effects.shape[1], np.float32)
+        belief, summed = np.tile(shares, (len(self.depths), 1)), self.x @ np.log(effects)
+        for _ in range(30):
+            openness = self.openness(effects, belief)
+            raw = summed - self.depths[:, None] * np.log(openness @ effects / openness.sum())
+            belief = softmax(raw / (1 + self.depths[:, None] / EFFECTIVE_COUNTS) + np.log(shares))
+            shares = shares_of(belief)
+        return openness, shares
+
+
+def fitted_rows(cells: Cells) -> np.ndarray:
+    """The cells that a model is fitted on, in random order: all, unless there are very many counts."""
+    n_cells = max(FITTED_CELLS, FITTED_VALUES * len(cells) // max(cells.x.nnz, 1))
+    return np.random.default_rng(0).permutation(len(cells))[:n_cells]
+
+
+def likelihood_of_all(cells: Cells, effects: np.ndarray, openness: np.ndarray) -> np.ndarray:
+    return np.vstack([Counts.of(cells.take(rows)).likelihood(effects, openness) for rows in blocks(len(cells))])
+
+
+def shares_of(belief: np.ndarray) -> np.ndarray:
+    return np.asarray((belief.sum(axis=0) + PRIOR_CELLS) / (len(belief) + PRIOR_CELLS * belief.shape[1]))

@@ -1,0 +1,88 @@
+"""How much each type opens each peak: suggested by expression, then corrected by counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from camus.compute import group_means, row_sums, scale_rows
+from camus.data import Task, step
+
+# Chromatin follows about the square root of expression; the most open peaks, promoters, follow it less.
+COUPLING, PROMOTER_DISCOUNT = 0.45, 0.4
+COUPLING_VARIANCE = 0.1
+PRIOR_COUNTS = 3
+
+
+@step
+def fold_changes(task: Task) -> np.ndarray:
+    """Genes by types: log expression over the mean type's. The floor quiets weak genes and types with few counts."""
+    means = group_means(scale_rows(task.reference.x), task.labels, task.n_types)
+    weights = np.sqrt(np.bincount(task.labels))
+    mean = weights @ means / weights.sum()
+    counts = np.bincount(task.labels, row_sums(task.reference.x))[:, None]
+    floor = 0.4 * mean + 0.03 / task.reference.n_genes + 1 / np.maximum(counts, 1)
+    return np.ascontiguousarray(np.log((means + floor) / (mean + floor)).T, dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """`changes` is peaks by types: what the linked genes do. `kinship` is types by types, 1 on the diagonal."""
+
+    changes: np.ndarray
+    kinship: np.ndarray
+
+    @classmethod
+    def of(cls, task: Task, links: csr_array | None, openness: np.ndarray) -> Self:
+        genes = fold_changes(task.bridge or task)
+        products = genes.T @ genes
+        distances = np.maximum(np.diag(products) + np.diag(products)[:, None] - 2 * products, 0)
+        typical = np.median(distances[np.triu_indices(task.n_types, 1)]) + 1e-9
+        kinship = np.exp(-3 * distances / typical).astype(np.float32)
+        if links is None:
+            return cls(np.zeros((len(openness), task.n_types), np.float32), kinship)
+        order, rank = np.argsort(openness, kind="stable"), np.zeros(len(openness), np.float32)
+        rank[order] = np.cumsum(openness[order]) / max(openness.sum(), 1e-9)
+        changes = scale_rows(links, sums=np.sqrt(row_sums(links))) @ fold_changes(task)
+        return cls(changes * (1 + PROMOTER_DISCOUNT * (1 - 2 * rank))[:, None], kinship)
+
+    def effects(self, tallies: Sequence[np.ndarray] = ()) -> np.ndarray:
+        """Peaks by types. `tallies` are the peaks by types counts of data sets, each with an openness of its own.
+
+        Counts first correct how closely each peak follows its genes, then kindred types together, then each type.
+        """
+        effects = np.exp(COUPLING * self.changes)
+        if not tallies:
+            return np.asarray(effects)
+        seen = np.sum(tallies, axis=0)
+        expected = _expected(effects, tallies)
+        centred = self.changes - (_row_dots(expected, self.changes) / expected.sum(axis=1))[:, None]
+        slopes = _row_dots(seen - expected, centred) / (_row_dots(expected, centred**2) + 1 / COUPLING_VARIANCE)
+        effects *= np.exp(np.clip(slopes, -1, 1)[:, None] * centred)
+        effects *= (seen @ self.kinship + PRIOR_COUNTS) / (_expected(effects, tallies) @ self.kinship + PRIOR_COUNTS)
+        return np.asarray(effects * (seen + PRIOR_COUNTS) / (_expected(effects, tallies) + PRIOR_COUNTS))
+
+
+def fitted_margins(effects: np.ndarray, by_peak: np.ndarray, by_type: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The openness of each peak and the scale of each type with which the effects add up to these totals."""
+    by_peak, by_type = by_peak.astype(np.float32) + 0.3, by_type.astype(np.float32) + 1e-3
+    scale = by_type
+    for _ in range(3):
+        openness = by_peak / (effects @ scale)
+        scale = by_type / (openness @ effects)
+    return openness, scale
+
+
+def _expected(effects: np.ndarray, tallies: Sequence[np.ndarray]) -> np.ndarray:
+    expected = np.full_like(effects, 1e-9)
+    for tally in tallies:
+        by_peak = tally @ np.ones(tally.shape[1], np.float32)
+        openness, scale = fitted_margins(effects, by_peak, np.ones(len(tally), np.float32) @ tally)
+        expected += effects * scale * (openness * by_peak / (by_peak + 0.3))[:, None]
+    return expected
+
+
+def _row_dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ij,ij->i", first, second))

@@ -1,0 +1,81 @@
+"""What the reference and a bridge say about each cell, before the query's own peaks are learnt from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import eye_array
+
+from camus.compute import blocks, softmax
+from camus.data import Cells, Memo, Task, step
+from camus.errors import MethodError
+from camus_plugins.annotators import profile_match
+from camus_plugins.catalogue.options import ProfileMatchOptions
+from camus_plugins.chromatin.counts import Counts, fitted_rows, likelihood_of_all
+from camus_plugins.chromatin.effects import Prior
+
+# A bridge is used if its peaks predict its RNA's types by this many standard errors better than by chance.
+PAIRED_FROM = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """
+    Attributes
+    ----------
+    likelihood, shares
+        Cells by types logarithms, and the types' fitted proportions in the query.
+    prior, tallies
+        What the likelihood was made from: expression, and the bridge's counts by type if it is usable.
+    """
+
+    likelihood: np.ndarray
+    shares: np.ndarray
+    prior: Prior
+    tallies: tuple[np.ndarray, ...]
+
+    @property
+    def belief(self) -> np.ndarray:
+        return softmax(self.likelihood + np.log(self.shares))
+
+
+@step
+def first_evidence(task: Task) -> Evidence:
+    query = task.query
+    if not (query.n_genes or task.bridge):
+        raise MethodError("skipped: needs gene activity, from --genes or --activity, or else a bridge")
+    rows = fitted_rows(query.measured)
+    sample = Counts.of(query.measured.take(rows))
+    prior = _prior(task, query, sample)
+    tallies = _bridge_tallies(task.bridge, prior) if task.bridge else ()
+    if not (query.n_genes or tallies):
+        raise MethodError("the bridge's peaks do not follow its RNA. Check that its cells are paired, or add --genes")
+    effects = prior.effects(tallies)
+    openness, shares = sample.mixture(effects)
+    likelihood = likelihood_of_all(query.measured, effects, openness)
+    if query.n_genes and query.peaks is not None and query.proximity is None:
+        # Peaks without positions say nothing of genes, so the ready activity speaks for them.
+        activity = first_evidence(replace(task, query=replace(query, peaks=None), bridge=None, memo=Memo()))
+        likelihood, shares = (activity.likelihood + likelihood) / (1 + len(tallies)), shares if tallies else activity.shares
+    return Evidence(likelihood, shares, prior, tallies)
+
+
+def _prior(task: Task, query: Cells, sample: Counts) -> Prior:
+    if query.peaks is None:
+        return Prior.of(task, eye_array(query.n_genes, dtype=np.float32, format="csr"), sample.by_peak)
+    return Prior.of(task, None if query.proximity is None else query.links, sample.by_peak)
+
+
+def _bridge_tallies(bridge: Task, prior: Prior) -> tuple[np.ndarray, ...]:
+    """Its counts by the types of its RNA; nothing if half of its cells cannot predict the other half's."""
+    belief = profile_match.transfer(bridge, ProfileMatchOptions()).probabilities
+    assert belief is not None
+    belief, peaks = belief.astype(np.float32), bridge.query.measured
+    halves = [(Counts.of(peaks.take(rows)), belief[rows]) for rows in blocks(len(peaks), (len(peaks) + 1) // 2)]
+    tallies = [counts.x.T @ known for counts, known in halves]
+    agreement = []
+    for (counts, known), tally in zip(halves, tallies[::-1], strict=True):
+        effects = prior.effects([tally])
+        predicted = softmax(counts.likelihood(effects, counts.openness(effects, known)))
+        agreement.append(((predicted - predicted.mean(axis=0)) * (known - known.mean(axis=0))).sum(axis=1))
+    scores = np.concatenate(agreement)
+    return (tallies[0] + tallies[1],) if scores.mean() > PAIRED_FROM * scores.std() / np.sqrt(len(scores)) else ()
