@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 
 from camus.plugin import Annotator, Modality, Preclusterer, Scorer, Strategy, hookimpl
-from camus_plugins.catalogue import annotators, integration, networks
+from camus_plugins.catalogue import integration, networks
+from camus_plugins.catalogue.annotators import ANNOTATORS
 from camus_plugins.catalogue.framework import MODALITIES, PRECLUSTERERS, SCORERS, STRATEGIES
 
 
 @hookimpl
 def camus_annotators() -> Iterable[Annotator]:
-    return *annotators.ANNOTATORS, *integration.ANNOTATORS, *networks.ANNOTATORS
+    return *ANNOTATORS, *integration.ANNOTATORS, *networks.ANNOTATORS
 
 
 @hookimpl
