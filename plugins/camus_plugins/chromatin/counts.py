@@ -12,7 +12,7 @@ from camus.data import Cells
 from camus_plugins.chromatin.effects import fitted_margins
 
 # Counts of one cell are not independent evidence: however many it has, they weigh no more than this many.
-EFFECTIVE_COUNTS = 400
+EFFECTIVE_COUNTS = 2000
 FITTED_VALUES, FITTED_CELLS = 30_000_000, 5_000
 PRIOR_CELLS = 3
 

@@ -11,9 +11,9 @@ from camus.compute import group_means, row_sums, scale_rows
 from camus.data import Task, step
 
 # Chromatin follows about the square root of expression; the most open peaks, promoters, follow it less.
-COUPLING, PROMOTER_DISCOUNT = 0.45, 0.4
+COUPLING, PROMOTER_DISCOUNT = 0.4, 0.4
 COUPLING_VARIANCE = 0.1
-PRIOR_COUNTS = 3
+PRIOR_COUNTS = 4
 
 
 @step
