@@ -79,6 +79,8 @@ class Contest:
     ----------
     graph, clusters
         The preclusterer's graph of cells, and its clusters at the run's resolution.
+    cluster
+        Its clusters at any resolution.
     markers
         The user's marker genes, as columns of the query, by code of the vocabulary.
     candidates
@@ -90,6 +92,7 @@ class Contest:
     query: Cells
     graph: csr_array
     clusters: np.ndarray
+    cluster: Callable[[float], np.ndarray]
     vocabulary: Vocabulary
     references: Sequence[Reference] = ()
     markers: Mapping[int, np.ndarray] = field(default_factory=dict)

@@ -4,7 +4,8 @@ import pkgutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ class Run:
         self.plan, self.inputs, self.runner = plan, inputs, runner
         # Before the jobs, not beside them: threaded linear algebra crawls when it has to share cores.
         neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
+        neighbourhood = replace(neighbourhood, cluster=cache(neighbourhood.cluster))
         self.panel = Panel(plan, inputs, runner)
         self.harmony = self.panel.harmonise()
         self.confusions = self._diagnose()
@@ -41,6 +43,7 @@ class Run:
             query=inputs.query.cells,
             graph=neighbourhood.graph,
             clusters=clusters,
+            cluster=neighbourhood.cluster,
             vocabulary=vocabulary,
             references=[
                 Reference(name, partial(prepared.pairing.task, plan.config.seed), vocabulary.codes[name])

@@ -54,7 +54,7 @@ def easy_chromatin_task() -> tuple[Task, np.ndarray]:
 
     rna, own = _frozen(simulate(seed=4).X.toarray()), peaks(task.query.x)
     bridge = replace(task, query=Cells(rna, peaks=peaks(rna)), memo=Memo())
-    query = Cells(_frozen((own.x @ links).toarray()), peaks=own, proximity=links)
+    query = Cells(_frozen((own.x @ links).toarray()), chromatin=True, peaks=own, proximity=links)
     return replace(task, query=query, bridge=bridge), truth
 
 

@@ -34,8 +34,10 @@ class Cells:
         The code of each cell's sample or section, if known.
     coordinates
         Each cell's position in its section, if known.
+    chromatin
+        Whether `x` is gene activity, not expression. It then has no columns if the activity is unknown.
     peaks
-        For chromatin: the same cells by peaks. `x` is then gene activity, and has no columns if that is unknown.
+        The same cells by peaks, if they were measured.
     proximity
         Peaks by genes, if the genes' positions are known: 1 where a peak overlaps a gene or the 2 kb before it, and
         ((d + 1000) / 1000) ** -0.75 at a distance of d bases.
@@ -45,6 +47,7 @@ class Cells:
     kind: str = "counts"
     batch: np.ndarray | None = None
     coordinates: np.ndarray | None = None
+    chromatin: bool = False
     peaks: "Cells | None" = None
     proximity: csr_array | None = None
     memo: Memo = field(default_factory=Memo, repr=False)

@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import logsumexp
 
 from camus.compute import blocks, row_sums, softmax, with_values
 from camus.data import Cells
-from camus_plugins.chromatin.effects import fitted_margins
+from camus_plugins.chromatin.effects import PSEUDOCOUNT, fitted_margins
 
 # Counts of one cell are not independent evidence: however many it has, they weigh no more than this many.
 EFFECTIVE_COUNTS = 2000
@@ -53,6 +54,14 @@ class Counts:
             belief = softmax(raw / (1 + self.depths[:, None] / EFFECTIVE_COUNTS) + np.log(shares))
             shares = shares_of(belief)
         return openness, shares
+
+    def gain(self, effects: np.ndarray, openness: np.ndarray, shares: np.ndarray) -> float:
+        """The mixture's log likelihood per count, less that of one profile for all cells."""
+        common = self.by_peak + PSEUDOCOUNT
+        moved = self.x @ np.log(openness / openness.sum() / (common / common.sum()))
+        weights = 1 + self.depths / EFFECTIVE_COUNTS
+        mixed = logsumexp(self.likelihood(effects, openness) * weights[:, None] + np.log(shares), axis=1)
+        return float((mixed + moved).sum() / max(self.depths.sum(), 1))
 
 
 def fitted_rows(cells: Cells) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import eye_array
 
-from camus.compute import blocks, softmax
+from camus.compute import TEMPERATURE, blocks, softmax
 from camus.data import Cells, Memo, Task, step
 from camus.errors import MethodError
 from camus_plugins.annotators import profile_match
@@ -15,6 +15,7 @@ from camus_plugins.chromatin.effects import Prior
 
 # A bridge is used if its peaks predict its RNA's types by this many standard errors better than by chance.
 PAIRED_FROM = 4
+CLEAR_MATCH, HALF_GAIN = 0.7, 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,15 @@ class Evidence:
     ----------
     likelihood, shares
         Cells by types logarithms, and the types' fitted proportions in the query.
+    gain
+        How much better the types explain a count than one common profile does, in nats. Near 0, nothing fits.
     prior, tallies
         What the likelihood was made from: expression, and the bridge's counts by type if it is usable.
     """
 
     likelihood: np.ndarray
     shares: np.ndarray
+    gain: float
     prior: Prior
     tallies: tuple[np.ndarray, ...]
 
@@ -51,12 +55,23 @@ def first_evidence(task: Task) -> Evidence:
         raise MethodError("the bridge's peaks do not follow its RNA. Check that its cells are paired, or add --genes")
     effects = prior.effects(tallies)
     openness, shares = sample.mixture(effects)
-    likelihood = likelihood_of_all(query.measured, effects, openness)
+    likelihood, gain = likelihood_of_all(query.measured, effects, openness), sample.gain(effects, openness, shares)
     if query.n_genes and query.peaks is not None and query.proximity is None:
         # Peaks without positions say nothing of genes, so the ready activity speaks for them.
         activity = first_evidence(replace(task, query=replace(query, peaks=None), bridge=None, memo=Memo()))
-        likelihood, shares = (activity.likelihood + likelihood) / (1 + len(tallies)), shares if tallies else activity.shares
-    return Evidence(likelihood, shares, prior, tallies)
+        likelihood, gain = (activity.likelihood + likelihood) / (1 + len(tallies)), max(gain, activity.gain)
+        shares = shares if tallies else activity.shares
+    return Evidence(likelihood, shares, gain, prior, tallies)
+
+
+def chromatin_match(task: Task) -> np.ndarray:
+    """Cells by types, on the scale of an expression correlation: lower for less likely types, and if little fits."""
+    try:
+        evidence = first_evidence(task)
+    except MethodError:
+        return np.zeros((len(task.query), task.n_types), np.float32)
+    level = CLEAR_MATCH * evidence.gain / (evidence.gain + HALF_GAIN) if evidence.gain > 0 else 0
+    return np.asarray(level + TEMPERATURE * np.log(evidence.belief + 1e-3), dtype=np.float32)
 
 
 def _prior(task: Task, query: Cells, sample: Counts) -> Prior:

@@ -10,6 +10,7 @@ from camus.compute import row_sums, scale_rows
 from camus.contest import Contest, Reference, recode
 from camus.data import step
 from camus_plugins.blocks.matching import smoothed, type_correlation
+from camus_plugins.chromatin.evidence import chromatin_match
 
 MARKERS = "(markers)"
 CLEAR_MATCH = 0.5
@@ -64,6 +65,8 @@ def contradictions(contest: Contest) -> Iterator[str]:
 
 def _from_reference(reference: Reference) -> Witness:
     task = reference.task()
+    if task.query.chromatin:
+        return Witness(reference.name, reference.types, chromatin_match(task))
     return Witness(reference.name, reference.types, smoothed(type_correlation(task), task, 0.7))
 
 

@@ -37,7 +37,7 @@ def read(source: Source, config: Config) -> Dataset:
 
 
 def _with_genes(peaks: Cells, activity: csr_array, proximity: csr_array | None = None) -> Cells:
-    return replace(peaks, x=activity, peaks=peaks, proximity=proximity, memo=Memo())
+    return replace(peaks, x=activity, chromatin=True, peaks=peaks, proximity=proximity, memo=Memo())
 
 
 def _with_summed_activity(query: Dataset, intervals: pd.DataFrame, config: Config) -> Dataset:
@@ -93,7 +93,7 @@ def _activity_alone(query: Dataset, config: Config) -> Dataset:
         )
     if config.bridge_rna or config.bridge_atac:
         raise InputError("A bridge needs a query of peaks, tiles or fragments, not of gene activity.")
-    return query
+    return replace(query, cells=replace(query.cells, chromatin=True))
 
 
 def _most_open(query: Dataset, intervals: pd.DataFrame) -> tuple[Dataset, pd.DataFrame]:

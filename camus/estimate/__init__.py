@@ -1,0 +1,1 @@
+"""How far to trust a result: estimated accuracy, confidence, novelty and the verdict, and the fitting behind them."""
