@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
+from anndata import AnnData, settings
 from pydantic import Field, NonNegativeFloat, PositiveInt
 from scipy.sparse import csr_matrix
 
@@ -61,7 +61,8 @@ def changed_file(path: Path, change: Change | None, label_key: str | None, folde
     with opened(path) as adata:
         adata = changed(adata.to_memory(), change, label_key, np.random.default_rng([seed, *path.name.encode()]))
     folder.mkdir(parents=True, exist_ok=True)
-    adata.write_h5ad(folder / f"{path.stem}.h5ad")
+    with settings.override(allow_write_nullable_strings=True):
+        adata.write_h5ad(folder / f"{path.stem}.h5ad")
     return folder / f"{path.stem}.h5ad"
 
 
