@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from camus.config import Config
+from camus.config import Config, load_config
 from camus.evaluate.changes import Change, Changes
 from camus.evaluate.suite import SuiteTask
+from camus.plan import make_plan
 from camus.read.dataset import opened, read_labels
 
 Planned = tuple[SuiteTask, Config]
@@ -26,8 +27,12 @@ def widened(planned: Sequence[Planned]) -> Iterator[tuple[str, Planned]]:
         if task.changes is None and task.references:
             rng = np.random.default_rng(zlib.crc32(task.title.encode()))
             strangers = [other for other, _ in planned if other.source != task.source and other.references]
+            panel = np.array([method.name for method in make_plan(config, annotate=True).methods])
             for number, (kind, update) in enumerate(_variants(task, config, strangers, rng)):
-                yield kind, (task.model_copy(update={"name": f"{task.title}, {kind} ({number})", **update}), config)
+                # Users also run fewer methods, and these tasks are many.
+                methods = panel if kind == REMOVAL else rng.permutation(panel)[: rng.choice([1, 2, 3, 3, 5])]
+                derived = task.model_copy(update={"name": f"{task.title}, {kind} ({number})", **update})
+                yield kind, (derived, load_config(config, methods=methods.tolist()))
 
 
 def _variants(
@@ -40,8 +45,11 @@ def _variants(
         return {"references": some(task.references), "changes": Changes(**sides, seed=int(rng.integers(2**31)))}
 
     n_cells, types = _shared_types(task, config)
-    for name in rng.permutation(types)[: None if n_cells >= LARGE_QUERY else REMOVALS_IF_SMALL]:
-        yield REMOVAL, {"changes": Changes(references=Change(drop_types=(str(name),)))}
+    if n_cells >= LARGE_QUERY:
+        yield from ((REMOVAL, {"changes": Changes(references=Change(drop_types=(name,)))}) for name in types)
+    else:
+        for name in rng.permutation(types)[:REMOVALS_IF_SMALL].tolist():
+            yield "types dropped", changing(references=Change(drop_types=(name,)))
     for reference in task.references if len(task.references) > 1 else ():
         yield "one reference", {"references": (reference,)}
     for stranger in rng.permutation(len(strangers))[:2]:
