@@ -9,10 +9,22 @@ if TYPE_CHECKING:
     from camus.api import annotate, rank, score
     from camus.config import Config
     from camus.evaluate.benchmark import benchmark
+    from camus.inspection import inspect
     from camus.result import Result
 
 __version__ = "0.1.0"
-__all__ = ["CamusError", "Config", "InputError", "NoResultError", "Result", "annotate", "benchmark", "rank", "score"]
+__all__ = [
+    "CamusError",
+    "Config",
+    "InputError",
+    "NoResultError",
+    "Result",
+    "annotate",
+    "benchmark",
+    "inspect",
+    "rank",
+    "score",
+]
 
 # Loaded on first use, so that workers, plugins and `camus --help` start without pandas and anndata.
 _HOMES = {
@@ -20,6 +32,7 @@ _HOMES = {
     "rank": "camus.api",
     "score": "camus.api",
     "benchmark": "camus.evaluate.benchmark",
+    "inspect": "camus.inspection",
     "Config": "camus.config",
     "Result": "camus.result",
 }

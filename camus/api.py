@@ -1,7 +1,8 @@
 """The Python interface. The command line calls these functions."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,15 @@ from numpy.typing import ArrayLike
 from camus.compute import adjusted_mutual_information
 from camus.config import Config, load_config
 from camus.errors import InputError
-from camus.inputs import References, input_files, name_references, read_inputs
+from camus.export import ANNOTATED, check_target, write_annotated
+from camus.infer import modality_of
+from camus.inputs import References, genes_of, input_files, name_references, read_inputs
+from camus.like import SavedRun
 from camus.pipeline import Run, contested
 from camus.plan import make_plan
-from camus.read.dataset import Source
+from camus.read.formats import is_zarr
+from camus.read.intervals import is_fragments
+from camus.read.query import OpenQuery, Queries, name_samples, open_query
 from camus.result import FILES, LABEL_MAP, Result, check_folder
 
 Folder = str | PathLike[str] | None
@@ -24,7 +30,7 @@ ConfigSource = Config | str | Path | None
 
 
 def annotate(
-    query: Source,
+    query: Queries,
     references: References = None,
     label_key: str | None = None,
     *,
@@ -37,7 +43,8 @@ def annotate(
     Parameters
     ----------
     query
-        An AnnData or the path of an .h5ad file. No input is ever changed.
+        An AnnData, a MuData or a path (docs/inputs.md lists the formats); for a cohort, a list of them or a dict by
+        name. No input is ever changed.
     references
         One such, a list of them, or a dict by name.
     label_key
@@ -45,13 +52,13 @@ def annotate(
     out
         A folder for the result and its cache. By default nothing is kept on disk.
     config, settings
-        A `Config` or a YAML file, and keywords that override it, such as `orthologs`, `modality` or `methods`.
+        A `Config` or a YAML file, and keywords that override it, such as `orthologs`, `methods` or `like`.
     """
     return _run(query, references, load_config(config, label_key=label_key, **settings), out, annotate=True)
 
 
 def rank(
-    adata: Source,
+    adata: Queries,
     columns: str | Sequence[str] | None = None,
     references: References = None,
     *,
@@ -75,34 +82,87 @@ def score(labels: ArrayLike, clusters: ArrayLike) -> float:
 
 
 @contextmanager
-def started(query: Source, references: References, config: Config, *, annotate: bool) -> Iterator[Run]:
+def started(query: Queries, references: References, config: Config, *, annotate: bool) -> Iterator[Run]:
     """Check the input, then run up to the complete set of candidates."""
-    named = name_references(references, config)
-    plan = make_plan(config, annotate=annotate)
-    if not annotate and not config.columns:
-        raise InputError("Name the columns to rank, with --columns.")
-    if not ((named and plan.methods) or config.columns or config.models):
-        raise InputError("There is nothing to run: give a reference with --ref, and at least one method.")
-    input_files(query, named, config)
-    with contested(plan, read_inputs(query, named, plan), config.cache) as run:
+    with _started(query, references, config, None, annotate) as (run, _):
         yield run
 
 
-def _run(query: Source, references: References, config: Config, out: Folder, *, annotate: bool) -> Result:
-    keep: list[str] = []
+@contextmanager
+def _started(
+    query: Queries, references: References, config: Config, out: Path | None, annotate: bool
+) -> Iterator[tuple[Run, OpenQuery | None]]:
+    named = name_references(references, config)
+    if saved := config.like and SavedRun.load(config.like):
+        named, config = saved.sources(named), saved.settings(config)
+    if not annotate and not config.columns:
+        raise InputError("Name the columns to rank, with --columns.")
+    if not ((named and config.methods != ()) or config.columns or config.models):
+        raise InputError("There is nothing to run: give a reference with --ref, and at least one method.")
+    files = input_files(query, named, config)
     if out is not None:
-        files = {path.resolve() for path in input_files(query, name_references(references, config), config)}
-        keep = [file for file in FILES if (Path(out) / file).resolve() in files]
-        # Correcting label_map.csv in place and running again is the intended use, so that one file is spared.
-        if keep and (keep != [LABEL_MAP] or config.label_map is None):
-            raise InputError(f"The result would replace the input {Path(out) / keep[0]}. Choose another folder.")
-        check_folder(Path(out), keep)
-        config = config.model_copy(update={"cache": config.cache or Path(out) / "cache"})
-    with started(query, references, config, annotate=annotate) as run:
-        result = run.result()
-    if out is not None:
-        try:
-            result.save(out, keep=keep)
-        except OSError as error:
-            raise InputError(f"Cannot write to {out}: {error.strerror}. Choose another folder.") from error
+        _check_out(out, files, config)
+        config = config.model_copy(update={"cache": config.cache or out / "cache"})
+    with ExitStack() as stack:
+        fragments = _fragments(query, config)
+        opened = None if fragments else stack.enter_context(open_query(query, config, partial(genes_of, named, config)))
+        modality = modality_of(opened.samples if opened else None, config)
+        plan = make_plan(config.model_copy(update={"modality": modality.name}), annotate=annotate)
+        inputs = read_inputs(opened or fragments, named, plan)
+        if saved:
+            saved.check(inputs)
+        if not config.h5ad:  # formats that are parsed whole would stay in memory beside the run
+            stack.close()
+            opened = None
+        yield stack.enter_context(contested(plan, inputs, config.cache)), opened
+
+
+def _run(query: Queries, references: References, config: Config, out: Folder, *, annotate: bool) -> Result:
+    folder = None if out is None else Path(out).expanduser()
+    if config.h5ad and folder is None:
+        raise InputError("h5ad needs a folder to write to: pass out, or use Result.add_to.")
+    with _started(query, references, config, folder, annotate) as (run, opened):
+        result, settings = run.result(), run.plan.config
+        if samples := run.inputs.query.samples:
+            result.labels["sample"] = samples.named()
+        result.run |= {"modality_inferred": not (config.modality or config.like), "working_folder": str(Path.cwd())}
+        if folder is not None:
+            try:
+                result.save(folder, keep=_spared(folder, settings))
+                if opened:
+                    assay, matrix = run.plan.modality.assay, settings.query_settings.matrix
+                    write_annotated(result, opened.samples, assay, matrix, folder / ANNOTATED)
+            except OSError as error:
+                raise InputError(f"Cannot write to {out}: {error.strerror or error}. Choose another folder.") from error
     return result
+
+
+def _fragments(query: Queries, config: Config) -> Any:
+    """The query's one file of fragments, which only a modality's own reader can read; None for matrices."""
+    sources = list(name_samples(query).values())
+    if not any(map(is_fragments, sources)):
+        return None
+    if len(sources) > 1 or config.h5ad:
+        raise InputError(
+            "Several samples and --h5ad need matrices, not fragments. Count the fragments on one set of peaks."
+        )
+    return sources[0]
+
+
+def _spared(out: Path, config: Config) -> list[str]:
+    """Correcting label_map.csv in place and running again is the intended use, so that one file is left alone."""
+    return [LABEL_MAP] if config.label_map and config.label_map.resolve() == (out / LABEL_MAP).resolve() else []
+
+
+def _check_out(out: Path, files: list[Path], config: Config) -> None:
+    read = {path.resolve() for path in files}
+    if config.like and config.like.resolve() == out.resolve():
+        raise InputError(f"The result would replace the run that it follows, {out}. Choose another folder.")
+    if inside := [path for path in read if is_zarr(path) and out.resolve().is_relative_to(path)]:
+        raise InputError(f"The result would be written into the input {inside[0]}. Choose another folder.")
+    for file in [*FILES, ANNOTATED] if config.h5ad else FILES:
+        if (out / file).resolve() in read and file not in _spared(out, config):
+            raise InputError(f"The result would replace the input {out / file}. Choose another folder.")
+    check_folder(out, _spared(out, config))
+    if config.h5ad:
+        check_target(out / ANNOTATED)

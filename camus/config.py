@@ -1,12 +1,23 @@
 """Every setting of a run. Flags and keyword arguments override a YAML file, which overrides the defaults."""
 
 import difflib
+import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from camus.errors import InputError
 from camus.plugin import Options
@@ -33,16 +44,45 @@ FilePath = Annotated[Path, AfterValidator(_beside_the_yaml)]
 Paths = Annotated[
     tuple[FilePath, ...], BeforeValidator(lambda paths: (paths,) if isinstance(paths, str | Path) else paths)
 ]
+Word = BeforeValidator(lambda word: word.strip().casefold().replace("ized", "ised") if isinstance(word, str) else word)
 Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_distinct)]
 
 
-class MatrixChoice(Options):
+class Settings(Options):
+    """Keys may be typed as their flags are, in any letter case. A key without a value keeps its default."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidied(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        keys = [re.sub("[- ]", "_", str(key).strip().casefold()) for key in values]
+        if len(set(keys)) < len(keys):
+            raise ValueError(f"{max(keys, key=keys.count)} is set twice")
+        return {key: value for key, value in zip(keys, values.values(), strict=True) if value is not None}
+
+
+class UniqueKeys(yaml.SafeLoader):
+    """YAML forbids a repeated key, but PyYAML would keep its last value without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = Counter(key.value for key, _ in node.value if isinstance(key.value, str) and key.value != "<<")
+        if repeated := [key for key, count in keys.items() if count > 1]:
+            raise yaml.YAMLError(f"{repeated[0]} is set twice. Keep one.")
+        return super().construct_mapping(node, deep)
+
+
+class MatrixChoice(Settings):
     """Overrides for reading one file. By default the matrix, its kind and the gene names are found."""
 
     matrix: str | None = None
-    kind: Literal["counts", "normalised", "log", "log2", "log10", "scaled"] | None = None
+    kind: Annotated[Literal["counts", "normalised", "log", "log2", "log10", "scaled"] | None, Word] = None
     gene_key: str | None = None
     species: str | None = None
+    labels: Paths = ()
+    cells_in: Annotated[Literal["rows", "columns"] | None, Word] = None
 
 
 class ReferenceChoice(MatrixChoice):
@@ -50,10 +90,10 @@ class ReferenceChoice(MatrixChoice):
     label_key: str | None = None
 
 
-class Config(Options):
+class Config(Settings):
     """The settings of `annotate` and `rank`; docs/configuration.md explains each. None takes the modality's default."""
 
-    modality: str = "rna"
+    modality: str | None = None
     label_key: str | None = None
     batch_key: str | None = None
     query_settings: MatrixChoice = MatrixChoice()
@@ -92,6 +132,8 @@ class Config(Options):
     timeout: Annotated[float, Field(gt=0, le=1e6)] = 21_600
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     cache: FilePath | None = None
+    like: FilePath | None = None
+    h5ad: bool = False
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -113,7 +155,7 @@ def read_yaml(model: type[Model], path: Path) -> Model:
     try:
         if path.stat().st_size > MAX_YAML_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_YAML_BYTES:,} bytes for a YAML file.")
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), UniqueKeys)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
     return validate(model, {} if content is None else content, str(path), folder=path.parent)

@@ -1,26 +1,29 @@
 """Read and check everything that a run needs, before any method starts."""
 
 import pkgutil
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from anndata import AnnData
+import pandas as pd
 
 from camus.config import ENSEMBL, Config, ReferenceChoice
 from camus.errors import InputError
 from camus.genes.ensembl import dataset_name, download_orthologs
 from camus.genes.features import Features, shared_features
 from camus.genes.matching import BY_FOLDED_NAME, GeneMatch, check_overlap, match_genes
-from camus.genes.orthologs import PairTable, read_pair_table
+from camus.genes.orthologs import PairTable, read_pair_table, with_symbols
 from camus.labels.markers import read_markers
 from camus.labels.user_map import Rule, read_label_map
 from camus.plan import Plan
 from camus.plugin.registry import registry
-from camus.read.dataset import Dataset, Source, existing_file, read_query, read_reference
+from camus.read.dataset import Dataset, digest, read_reference
+from camus.read.query import OpenQuery, Queries, name_samples, read_query
+from camus.read.source import Source, existing, name_sources, open_sample
 
 References: TypeAlias = Source | Sequence[Source] | Mapping[str, Source] | None
 
@@ -40,7 +43,9 @@ class MatchedReference:
         """Which matrix and genes were used, and the share of each type's markers that survived matching."""
         shared = self.features.references[0] >= 0
         kept = shared[self.data.profiles.top_markers(MARKERS_PER_TYPE)].mean(axis=1)
+        labels, names = self.data.labels, self.data.genes.spellings[0].names.tolist()
         return self.data.record | {
+            "fingerprint": digest(self.data.fingerprint, labels.codes, labels.types, names),
             "genes_matched_by": self.match.rule,
             "gene_names_from": {"reference": self.match.reference.source, "query": self.match.query.source},
             "shared_genes": len(self.features),
@@ -63,18 +68,7 @@ class Inputs:
 
 
 def name_references(references: References, config: Config) -> dict[str, Source]:
-    """Files are named after their stems and objects are numbered; a name that is taken gets a suffix."""
-    if isinstance(references, Mapping):
-        named = {str(name): source for name, source in references.items()}
-    else:
-        named = {}
-        sources = [references] if isinstance(references, AnnData | str | PathLike) else references or []
-        for number, source in enumerate(sources, 1):
-            if not isinstance(source, AnnData | str | PathLike):
-                raise InputError(f"A reference must be an AnnData or a path, not a {type(source).__name__}.")
-            if not any(_same(source, other) for other in named.values()):
-                stem = f"reference{number}" if isinstance(source, AnnData) else Path(source).stem
-                named[stem if stem not in (*named, *registry().strategies) else f"{stem}_{number}"] = source
+    named = {} if references is None else name_sources(references, "reference", registry().strategies)
     for name, choice in config.references.items():
         if name not in named:
             if choice.path is None:
@@ -83,15 +77,31 @@ def name_references(references: References, config: Config) -> dict[str, Source]
     return named
 
 
-def input_files(query: Source, references: Mapping[str, Source], config: Config) -> list[Path]:
+def input_files(query: Queries, references: Mapping[str, Source], config: Config) -> list[Path]:
     """Every file that the run reads. A missing one is refused."""
     tables = [path for path in config.orthologs if str(path) != ENSEMBL]
-    sources = [query, *references.values(), *tables, *config.models, config.markers, config.label_map]
+    sources = [
+        *name_samples(query).values(),
+        *references.values(),
+        *tables,
+        *config.models,
+        config.markers,
+        config.label_map,
+    ]
     sources += [config.genes, config.activity, config.bridge_rna, config.bridge_atac, config.bridge_fragments]
-    return [existing_file(source) for source in sources if isinstance(source, str | PathLike)]
+    choices = config.query_settings, config.reference_settings, *config.references.values()
+    sources += [table for choice in choices for table in choice.labels]
+    return [existing(source) for source in sources if isinstance(source, str | PathLike)]
 
 
-def read_inputs(source: Source, references: Mapping[str, Source], plan: Plan) -> Inputs:
+def genes_of(references: Mapping[str, Source], config: Config) -> Iterator[str]:
+    """The genes of the references that can be read without knowing the query's."""
+    for name, source in references.items():
+        with suppress(InputError), open_sample(source, name, _choice(name, config)) as sample:
+            yield from sample.assay("genes").var.index
+
+
+def read_inputs(source: Queries | OpenQuery, references: Mapping[str, Source], plan: Plan) -> Inputs:
     config = plan.config
     choices = {name: _choice(name, config) for name in references}
     tables = [read_pair_table(path) for path in _table_paths(config, choices)]
@@ -101,6 +111,7 @@ def read_inputs(source: Source, references: Mapping[str, Source], plan: Plan) ->
         query: Dataset = pkgutil.resolve_name(plan.modality.reader)(source, config)
     else:
         query = read_query(source, config, allow_scaled=not needs_values, has_coordinates=plan.modality.has_coordinates)
+    query = replace(query, genes=with_symbols(query.genes, tables))
     markers = read_markers(config.markers, query.genes, tables) if config.markers else {}
     inputs = Inputs(query, tables, rules, markers, warnings=list(query.warnings))
     for name, reference in references.items():
@@ -112,7 +123,7 @@ def read_inputs(source: Source, references: Mapping[str, Source], plan: Plan) ->
     if references and not inputs.references:
         first, *others = inputs.unusable.values()
         raise InputError(first + (f" The other {len(others)} reference(s) are unusable too." if others else ""))
-    if query.cell_names.has_duplicates:
+    if pd.DataFrame({"cell": query.cell_names, "sample": query.samples and query.samples.codes}).duplicated().any():
         inputs.warnings.append("Some cells of the query share a name: join the labels by position, not by name.")
     if plan.modality.has_coordinates and query.cells.coordinates is None:
         inputs.warnings.append("The query has no obsm['spatial'], so neighbours in space are not used.")
@@ -120,8 +131,18 @@ def read_inputs(source: Source, references: Mapping[str, Source], plan: Plan) ->
 
 
 def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs, plan: Plan) -> MatchedReference:
-    data = read_reference(source, name, choice, str(choice.label_key))
-    match = match_genes(data.genes, inputs.query.genes, inputs.tables)
+    genes, config = inputs.query.genes, plan.config
+    data = read_reference(source, name, choice, str(choice.label_key), lambda: genes.spellings[0].names)
+    data = replace(data, genes=with_symbols(data.genes, inputs.tables))
+    match = match_genes(data.genes, genes, inputs.tables)
+    if (
+        match.n_shared < len(genes) / 10
+        and data.genes.has_only_ids != genes.has_only_ids
+        and Path(ENSEMBL) in config.orthologs
+    ):
+        species = str(config.query_settings.species)
+        inputs.tables.append(read_pair_table(download_orthologs(species, species, config.ensembl_url)))
+        match = match_genes(data.genes, genes, inputs.tables)
     features = shared_features([match])
     bridge = match_genes(data.genes, inputs.query.bridge.genes, inputs.tables) if inputs.query.bridge else None
     try:
@@ -144,7 +165,7 @@ def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs,
 
 
 def _choice(name: str, config: Config) -> ReferenceChoice:
-    own = config.references.get(name, ReferenceChoice()).model_dump(exclude_none=True)
+    own = config.references.get(name, ReferenceChoice()).model_dump(exclude_defaults=True)
     choice = ReferenceChoice(**{"label_key": config.label_key, **config.reference_settings.model_dump(), **own})
     if choice.label_key is None:
         raise InputError(f"Name the column of {name} that holds the cell types, with --label-key.")
@@ -160,9 +181,3 @@ def _table_paths(config: Config, choices: Mapping[str, ReferenceChoice]) -> list
         raise InputError("--orthologs ensembl needs every species: give --species and --ref-species, or a config.")
     others = sorted({dataset_name(str(species)) for species in theirs} - {dataset_name(ours)})
     return paths + [download_orthologs(ours, other, config.ensembl_url) for other in others]
-
-
-def _same(first: Source, second: Source) -> bool:
-    if isinstance(first, AnnData) or isinstance(second, AnnData):
-        return first is second
-    return Path(first).resolve() == Path(second).resolve()

@@ -1,4 +1,4 @@
-"""From settings to plugins. A wrong name or option is refused here, before any file is read."""
+"""From settings to plugins. A wrong name or option is refused here, before any matrix is read."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,9 +33,12 @@ class Plan:
 
 
 def make_plan(config: Config, *, annotate: bool) -> Plan:
-    """Without `annotate`, no method runs and no strategy is the default: the user's columns are the candidates."""
+    """Without `annotate`, no method runs and no strategy is the default: the user's columns are the candidates.
+
+    A config that names no modality gets the first.
+    """
     plugins, paper = registry(), config.paper
-    modality = look_up(plugins.modalities, config.modality, "modality")
+    modality = look_up(plugins.modalities, config.modality or next(iter(plugins.modalities)), "modality")
     warnings = [f"Plugin {name} failed to load: {reason}" for name, reason in plugins.failures.items()]
     methods = _methods(config, modality, warnings) if annotate else []
     preclusterer = config.preclusterer or (modality.paper_preclusterer if paper else modality.preclusterer)

@@ -22,7 +22,7 @@ RUN, LABELS, RANKING = "run.json", "labels.csv", "ranking.csv"
 CANDIDATES, LABEL_MAP = "candidates.parquet", "label_map.csv"
 FILES = RUN, LABELS, RANKING, CANDIDATES, LABEL_MAP
 TEXT_COLUMNS = {"cell", "label", "best_guess", "parent", "status", "candidate", "reference", "method", "strategy"}
-TEXT_COLUMNS |= {"source", "type", "matched_by"}
+TEXT_COLUMNS |= {"source", "type", "matched_by", "sample"}
 
 
 @dataclass(eq=False, repr=False)
@@ -68,9 +68,16 @@ class Result:
     def warnings(self) -> list[str]:
         return list(self.run["warnings"])
 
-    def add_to(self, adata: "AnnData", *, prefix: str = "camus_", overwrite: bool = False) -> None:
-        """Add the columns of `labels` to `adata.obs`, matching cells by name."""
-        labels = self.labels.drop(columns="cell").add_prefix(prefix)
+    def add_to(
+        self, adata: "AnnData", *, prefix: str = "camus_", overwrite: bool = False, sample: str | None = None
+    ) -> None:
+        """Add the columns of `labels` to `adata.obs`, matching cells by name. `sample` picks one of a cohort's."""
+        labels = self.labels.drop(columns="cell")
+        if sample is not None:
+            if "sample" not in labels or not (labels["sample"] == sample).any():
+                raise InputError(f"The result has no sample {sample!r}.")
+            labels = labels[labels["sample"] == sample]
+        labels = labels.add_prefix(prefix)
         if not overwrite and (taken := [column for column in labels if column in adata.obs]):
             raise InputError(f"obs already has {taken[0]!r}. Choose another prefix, or pass overwrite=True.")
         if not labels.index.equals(adata.obs_names):

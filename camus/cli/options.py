@@ -8,6 +8,8 @@ import click
 
 PATH = click.Path(path_type=Path)
 KINDS = click.Choice(["counts", "normalised", "log", "log2", "log10", "scaled"], case_sensitive=False)
+SIDES = click.Choice(["rows", "columns"], case_sensitive=False)
+PER_FILE = ("species", "matrix", "kind", "gene_key", "labels", "cells_in")
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -19,25 +21,33 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return decorate
 
 
+reading_options = options(
+    click.option("--modality", help="rna, spatial or atac. Default: inferred."),
+    click.option("--labels", type=PATH, multiple=True, help="A table of the query's cells and columns. Repeatable."),
+    click.option("--matrix", help="The query's matrix: X, raw, a layer or an assay. Default: found."),
+    click.option("--kind", type=KINDS, help="What that matrix holds. Default: recognised."),
+    click.option("--gene-key", help="The query's var column of gene names. Default: found."),
+    click.option("--cells-in", type=SIDES, help="Where a text matrix has its cells. Default: recognised."),
+)
 input_options = options(
-    click.argument("query", type=PATH),
-    click.option("--ref", "references", type=PATH, multiple=True, help="A labelled .h5ad file. Repeatable."),
+    click.argument("query", type=PATH, nargs=-1, required=True),
+    click.option("--ref", "references", type=PATH, multiple=True, help="A file of labelled cells. Repeatable."),
     click.option("--label-key", help="The references' column of cell types."),
     click.option("--out", type=PATH, required=True, help="The folder for the result."),
-    click.option("--modality", help="rna (default), spatial or atac."),
+    click.option("--h5ad", is_flag=True, default=None, help="Also write the labelled query to OUT/annotated.h5ad."),
     click.option("--columns", help="The query's own label columns, separated by commas."),
     click.option("--markers", type=PATH, help="A table of cell types and their marker genes."),
     click.option("--label-map", type=PATH, help="A table that renames or nests labels."),
     click.option("--batch-key", help="The query's column of samples or sections."),
     click.option("--orthologs", type=PATH, multiple=True, help="A table of gene pairs, or 'ensembl'. Repeatable."),
     click.option("--species", help="The query's species, for --orthologs ensembl."),
-    click.option("--matrix", help="The query's matrix: X, raw or a layer. Default: found."),
-    click.option("--kind", type=KINDS, help="What that matrix holds. Default: recognised."),
-    click.option("--gene-key", help="The query's var column of gene names. Default: found."),
+    reading_options,
     click.option("--ref-species", help="As --species, for every reference."),
+    click.option("--ref-labels", type=PATH, multiple=True, help="As --labels, for the references that it fits."),
     click.option("--ref-matrix", help="As --matrix, for every reference."),
     click.option("--ref-kind", type=KINDS, help="As --kind, for every reference."),
     click.option("--ref-gene-key", help="As --gene-key, for every reference."),
+    click.option("--ref-cells-in", type=SIDES, help="As --cells-in, for every reference."),
 )
 atac_options = options(
     click.option("--genes", type=PATH, help="ATAC: the positions of genes, as BED, GTF or GFF."),
@@ -70,7 +80,7 @@ run_options = options(
 def settings_of(flags: dict[str, Any]) -> dict[str, Any]:
     settings = {name: value for name, value in flags.items() if value is not None and value != ()}
     for section, prefix in (("query_settings", ""), ("reference_settings", "ref_")):
-        keys = [key for key in ("species", "matrix", "kind", "gene_key") if prefix + key in settings]
+        keys = [key for key in PER_FILE if prefix + key in settings]
         if keys:
             settings[section] = {key: settings.pop(prefix + key) for key in keys}
     return settings

@@ -12,16 +12,24 @@ from camus.cli.output import print_result, print_table
 
 @click.command()
 @options(input_options, atac_options, method_options, run_options)
-def annotate(query: Path, **flags: Any) -> None:
-    """Label QUERY from one or more references."""
-    print_result(camus.annotate(query, **settings_of(flags)), flags["out"])
+@click.option("--like", type=PATH, help="A saved run, whose references, winner and thresholds are used again.")
+@click.option("--select", help="The candidate to take, instead of the best.")
+def annotate(query: tuple[Path, ...], **flags: Any) -> None:
+    """Label QUERY, one sample or several, from one or more references."""
+    _report(camus.annotate(query, **settings_of(flags)), flags["out"])
 
 
 @click.command()
 @options(input_options, atac_options, run_options)
-def rank(query: Path, **flags: Any) -> None:
-    """Rank annotations that are already columns of QUERY."""
-    print_result(camus.rank(query, **settings_of(flags)), flags["out"])
+def rank(query: tuple[Path, ...], **flags: Any) -> None:
+    """Rank annotations that are already columns of QUERY, or of a table of its cells."""
+    _report(camus.rank(query, **settings_of(flags)), flags["out"])
+
+
+def _report(result: "camus.Result", out: Path) -> None:
+    if result.run["modality_inferred"]:
+        click.echo(f"Modality: {result.run['config']['modality']} (inferred; --modality overrides it)\n")
+    print_result(result, out)
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Orthologues from Ensembl's BioMart, downloaded once."""
+"""Orthologues, or one species' ids and symbols, from Ensembl's BioMart, downloaded once."""
 
 import os
 import urllib.parse
@@ -28,10 +28,10 @@ QUERY = (
     '<?xml version="1.0" encoding="UTF-8"?><!DOCTYPE Query>'
     '<Query virtualSchemaName="default" formatter="TSV" header="0" uniqueRows="1" completionStamp="1">'
     '<Dataset name="{first}_gene_ensembl" interface="default">'
-    '<Attribute name="external_gene_name"/><Attribute name="{second}_homolog_associated_gene_name"/>'
-    '<Attribute name="ensembl_gene_id"/><Attribute name="{second}_homolog_ensembl_gene"/>'
+    '<Attribute name="external_gene_name"/><Attribute name="ensembl_gene_id"/>{homologs}'
     "</Dataset></Query>"
 )
+HOMOLOGS = '<Attribute name="{0}_homolog_associated_gene_name"/><Attribute name="{0}_homolog_ensembl_gene"/>'
 COMPLETE = b"[success]"
 TIMEOUT_SECONDS = 300
 
@@ -46,13 +46,14 @@ def dataset_name(species: str) -> str:
 
 
 def download_orthologs(species: str, other_species: str, url: str) -> Path:
-    """The path of the table for two species, in the user's cache."""
+    """The path of the table for two species, in the user's cache. For one species twice: its symbols and ids."""
     first, second = sorted(map(dataset_name, (species, other_species)))
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "camus" / "ensembl"
     path = folder / urllib.parse.quote(url, safe="") / f"{first}_{second}.tsv"
     if path.exists():
         return path
-    request = f"{url}?{urllib.parse.urlencode({'query': QUERY.format(first=first, second=second)})}"
+    query = QUERY.format(first=first, homologs="" if first == second else HOMOLOGS.format(second))
+    request = f"{url}?{urllib.parse.urlencode({'query': query})}"
     cure = "Check the species, try again later, or pass a table to --orthologs."
     try:
         with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response:

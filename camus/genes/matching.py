@@ -1,6 +1,7 @@
 """Link the genes of two data sets, by name or through the table that fits them best."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
@@ -9,12 +10,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from camus.errors import InputError
-from camus.genes.names import ENSEMBL_ID, GeneNames, Spelling
+from camus.genes.names import GeneNames, Spelling
 from camus.genes.orthologs import PairTable
 from camus.plugin import Modality
 
 BY_NAME = "names"
 BY_FOLDED_NAME = "case-insensitive symbols"
+IDS_CURE = "pass a table of ids and symbols to --orthologs, or download one with --orthologs ensembl"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +67,11 @@ def _likely_cause(match: GeneMatch) -> str:
         return "One file has no gene names: put them in var_names, or name their column with gene_key."
     examples = [", ".join(names[:: max(len(names) // 3, 1)][:3]) for names in sides]
     shown = f"The reference has names like {examples[0]}; the query, {examples[1]}."
-    reference_ids, query_ids = (np.mean([bool(ENSEMBL_ID.fullmatch(n)) for n in names]) > 0.5 for names in sides)
+    if any(re.search("[ACGT]{12}", names[0]) for names in sides):
+        return f"{shown} One has cells where its genes should be: transpose it."
+    reference_ids, query_ids = match.reference.are_ids, match.query.are_ids
     if reference_ids != query_ids:
-        return f"{shown} One uses Ensembl ids and the other symbols: pass a table of ids and symbols to --orthologs."
+        return f"{shown} One uses Ensembl ids and the other symbols: {IDS_CURE}."
     return f"{shown} They are probably of different species: pass a table of their orthologues to --orthologs."
 
 

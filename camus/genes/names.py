@@ -11,10 +11,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from camus.errors import InputError
+from camus.genes.repair import ENSEMBL_ID, folded, repaired, split_joined
 
-# Versions and PAR_Y marks are dropped from Ensembl ids only: AL627309.1 is a name.
-ENSEMBL_ID = re.compile(r"(ENS[A-Z]*G\d{6,})(\.\d+)?(_PAR_Y)?", re.IGNORECASE)
-NAME_COLUMN = re.compile(r"symbol|name|ensembl|ids?$|^genes?$|^features?$", re.IGNORECASE)
+NAME_COLUMN = re.compile(r"symbol|name|ensembl|ids?$|gene|feature|accession|hgnc|mgi|index$|^column \d", re.IGNORECASE)
 
 
 class Spelling:
@@ -22,19 +21,23 @@ class Spelling:
 
     def __init__(self, names: Iterable[object], source: str = "") -> None:
         self.source = source
-        self.names = np.array([_tidy(name) if isinstance(name, str) else "" for name in names], dtype=object)
+        self.names = np.array(repaired([name.strip() if isinstance(name, str) else "" for name in names]), dtype=object)
 
     def __len__(self) -> int:
         return len(self.names)
 
     @cached_property
     def folded(self) -> list[str]:
-        """Seurat writes dashes for underscores, so the two count as the same."""
-        return [name.upper().replace("_", "-") for name in self.names]
+        return [folded(name) for name in self.names]
 
     @cached_property
     def distinct(self) -> frozenset[str]:
         return frozenset(self.folded) - {""}
+
+    @cached_property
+    def are_ids(self) -> bool:
+        sample = [name for name in self.names[:: len(self) // 500 + 1] if name]
+        return sum(bool(ENSEMBL_ID.fullmatch(name) or name.startswith("FBgn")) for name in sample) > len(sample) / 2
 
     @cached_property
     def _grouped(self) -> tuple[pd.Index, csr_array]:
@@ -69,8 +72,11 @@ class GeneNames:
             return cls((Spelling(var[column].astype(str).where(var[column].notna()), column),))
         named = [key for key in var.columns if NAME_COLUMN.search(str(key)) and var[key].nunique() > len(var) / 2]
         # An index that merely numbers the rows would match any other such index.
-        index = [""] * len(var) if var.index.astype(str).equals(pd.RangeIndex(len(var)).astype(str)) else var.index
-        return cls((Spelling(index, "index"), *(Spelling(var[key], str(key)) for key in named)))
+        numbered = any(var.index.astype(str).equals(pd.RangeIndex(n, len(var) + n).astype(str)) for n in (0, 1))
+        whole = [Spelling([""] * len(var) if numbered else var.index, "index")]
+        whole += [Spelling(var[key], str(key)) for key in named]
+        parts = (Spelling(part, f"part of {one.source}") for one in whole for part in split_joined(list(one.names)))
+        return cls((*whole, *parts))
 
     @classmethod
     def of(cls, names: Iterable[str]) -> Self:
@@ -79,8 +85,9 @@ class GeneNames:
     def __len__(self) -> int:
         return len(self.spellings[0])
 
+    @property
+    def has_only_ids(self) -> bool:
+        return all(spelling.are_ids for spelling in self.spellings if spelling.distinct)
 
-def _tidy(name: str) -> str:
-    name = name.strip()
-    ensembl = ENSEMBL_ID.fullmatch(name)
-    return ensembl[1] if ensembl else name
+    def take(self, genes: np.ndarray) -> Self:
+        return type(self)(tuple(Spelling(spelling.names[genes], spelling.source) for spelling in self.spellings))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 UNKNOWN = "unknown"
-BLANKS = {"", "nan", "na", "n/a", "<na>", "none", "null", UNKNOWN, "unassigned", "unlabelled", "unlabeled"}
+BLANKS = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", UNKNOWN, "unassigned", "unlabelled", "unlabeled"}
 FILLERS = {"cell", "cells", "of", "the"}
 CODE_WORDS = {
     "c",
@@ -34,10 +34,18 @@ GREEK = {"α": " alpha ", "β": " beta ", "γ": " gamma ", "δ": " delta ", "ε"
 def encode(values: pd.Series | np.ndarray | list[object]) -> tuple[np.ndarray, list[str]]:
     """Codes in order of first appearance, so that renaming types changes no code; -1 for blanks."""
     codes, found = pd.factorize(pd.Series(values))
-    names = [str(int(value) if isinstance(value, float) and value.is_integer() else value).strip() for value in found]
+    names = [_as_text(value) for value in found]
     types = list(dict.fromkeys(name for name in names if name.casefold() not in BLANKS))
     position = {name: code for code, name in enumerate(types)}
     return np.array([*(position.get(name, -1) for name in names), -1], dtype=np.int32)[codes], types
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    elif isinstance(value, float | np.floating) and float(value).is_integer():
+        value = int(value)
+    return unicodedata.normalize("NFC", str(value)).strip()
 
 
 @functools.lru_cache(10_000)

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 from anndata.abc import CSCDataset, CSRDataset
 from scipy.sparse import csr_array, issparse, vstack
 
 from camus.compute import blocks
 from camus.config import MatrixChoice
-from camus.errors import InputError
+from camus.errors import InputError, describe
+from camus.read.features import Assay, assays_in
 from camus.read.scales import LARGEST_LOG, LOG_BASES, Scale, recognise, undo_log
+from camus.read.stored import Layer, Stored
 
 SAMPLED_ROWS = 300
 PARTIAL_COUNTS = {"spliced", "unspliced", "ambiguous", "nascent", "mature"}
@@ -21,79 +22,63 @@ PARTIAL_COUNTS = {"spliced", "unspliced", "ambiguous", "nascent", "mature"}
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
+    """`n_left_out` counts the features of other kinds than `assay`."""
+
     x: csr_array
     var: pd.DataFrame
     location: str
     scale: Scale
+    assay: Assay
+    n_left_out: int
+
+    @property
+    def kind(self) -> str:
+        return "log" if self.scale in LOG_BASES else self.scale
 
 
-def read_matrix(adata: AnnData, choice: MatrixChoice, name: str, *, allow_scaled: bool) -> Matrix:
-    if 0 in adata.shape and adata.raw is None:
-        raise InputError(f"{name} has no usable matrix: it has {adata.n_obs} cells and {adata.n_vars} genes.")
-    stored = _stored_matrices(adata, name)
-    if choice.matrix is not None:
-        stored = _chosen(stored, choice.matrix, name)
-    elif choice.kind is not None:
-        stored = dict([next(iter(stored.items()))])
-    samples = {location: _sample(matrix) for location, matrix in stored.items()}
-    scales = {location: choice.kind or recognise(sample) for location, sample in samples.items() if sample.nnz}
-    usable = [location for location, scale in scales.items() if allow_scaled or scale != "scaled"]
-    if not usable:
-        found = "; ".join(
-            f"{location} holds {'scaled values (many are negative)' if location in scales else 'only zeros'}"
-            for location in stored
-        )
-        raise InputError(f"{name} has no usable matrix: {found}. Put counts or log values in X, a layer or .raw.")
-
-    def preference(location: str) -> tuple[bool, ...]:
-        scale, layer = scales[location], location.removeprefix("layers/")
-        is_expression = location in ("X", "raw") or re.search("count|raw|umi|norm|data|[ct]pm", layer.lower())
-        return scale == "scaled", layer in PARTIAL_COUNTS, not is_expression, scale != "counts", scale in LOG_BASES
-
-    location = min(usable, key=preference)
-    x, scale = _load(stored[location]), scales[location]
-    _check_values(x, scale, adata.obs_names, f"{name}: {location}")
-    var = adata.raw.var if location == "raw" else adata.var
-    return Matrix(undo_log(x, scale) if scale in LOG_BASES else x, var, location, scale)
+def read_matrix(
+    stored: Stored, choice: MatrixChoice, name: str, *, allow_scaled: bool, assay: Assay = "genes"
+) -> Matrix:
+    try:
+        layers = _on_offer(stored, choice, name)
+        scales = {place: choice.kind or scale for place, layer in layers.items() if (scale := scale_of(layer, assay))}
+        location = _best(layers, scales, name, allow_scaled)
+        layer, scale = layers[location], scales[location]
+        assay, columns = _columns(layer, assay)
+        x = load(layer.values, columns)
+    except InputError:
+        raise
+    except Exception as error:  # damage within a matrix shows only now, in each library's own way
+        raise InputError(f"Cannot read the matrix of {name} ({describe(error)}). Copy or save it again.") from error
+    location = f"{stored.name}/{location}".lstrip("/")
+    _check_values(x, scale, stored.obs.index, f"{name}: {location}")
+    x = undo_log(x, scale) if scale in LOG_BASES else x
+    return Matrix(x, layer.var[columns], location, scale, assay, int(np.sum(~columns)))
 
 
-def _stored_matrices(adata: AnnData, name: str) -> dict[str, Any]:
-    layers = {key: adata.layers[key] for key in adata.layers if key is not None}  # anndata 0.13 lists X as None
-    # Merged Seurat objects keep one layer of counts per sample; any one of them would lose the other samples.
-    parts = [key for key in layers if re.fullmatch(r"counts\..+", key)]
-    if len(parts) > 1 and "counts" not in layers:
-        layers["counts"] = sum((_load(layers.pop(key)) for key in parts), csr_array(adata.shape, dtype=np.float32))
-    has_x = "X" in adata.file if adata.isbacked else adata.X is not None
-    stored = {"X": adata.X} if has_x else {}
-    stored |= {f"layers/{key}": layers[key] for key in sorted(layers, key=lambda key: key.lower() != "counts")}
-    if adata.raw is not None:
-        stored["raw"] = adata.raw.X
-    if not stored:
-        raise InputError(f"{name} has no usable matrix: X, the layers and .raw are all empty.")
-    if any(type(matrix).__module__.startswith("dask") for matrix in stored.values()):
-        raise InputError(f"{name} holds a dask array. Load it first with adata.to_memory(), or pass the file's path.")
-    return stored
+def scale_of(layer: Layer, assay: Assay) -> Scale | None:
+    """From a sample of rows; None if it holds only zeros."""
+    n_cells, columns = layer.values.shape[0], _columns(layer, assay)[1]
+    sample = load(layer.values[np.unique(np.linspace(0, n_cells - 1, SAMPLED_ROWS).astype(int))], columns)
+    if np.count_nonzero(np.diff(sample.indptr)) < SAMPLED_ROWS / 10 < n_cells / 10:  # mostly empty droplets
+        sample = load(layer.values, columns)
+        sample = sample[np.sort(np.argsort(np.diff(sample.indptr))[-SAMPLED_ROWS:])]
+    sample = sample[np.flatnonzero(np.diff(sample.indptr))]
+    return recognise(sample) if sample.nnz else None
 
 
-def _chosen(stored: dict[str, Any], wanted: str, name: str) -> dict[str, Any]:
-    for location in (wanted, f"layers/{wanted}"):
-        if location in stored:
-            return {location: stored[location]}
-    raise InputError(f"{name} has no matrix {wanted!r}. Choose one of: {', '.join(stored)}.")
+def load(matrix: Any, columns: np.ndarray | None = None) -> csr_array:
+    """The one place that brings values into memory: float32, sorted, without stored zeros, on a mask of columns.
 
-
-def _sample(matrix: Any) -> csr_array:
-    rows = np.unique(np.linspace(0, matrix.shape[0] - 1, SAMPLED_ROWS).astype(int))
-    return _load(matrix[rows])
-
-
-def _load(matrix: Any) -> csr_array:
-    """Float32, sorted, without stored zeros. It may share memory with `matrix`, which is never written to."""
+    The result may share memory with `matrix`, which is never written to.
+    """
     if isinstance(matrix, CSRDataset | CSCDataset):
         matrix = matrix.to_memory()
     if not issparse(matrix):
-        parts = [csr_array(np.asarray(matrix[rows], dtype=np.float32)) for rows in blocks(matrix.shape[0])]
-        matrix = vstack(parts, format="csr")
+        parts = (matrix[rows] for rows in blocks(matrix.shape[0]))
+        matrix = vstack([part if issparse(part) else csr_array(np.asarray(part, np.float32)) for part in parts], "csr")
+    if matrix.format in ("csr", "csc") and matrix.nnz:
+        _check_structure(matrix)
     matrix = matrix.tocsr()
     index = np.int32 if matrix.nnz < 2**31 else np.int64
     arrays = (matrix.data, np.float32), (matrix.indices, index), (matrix.indptr, index)
@@ -102,7 +87,58 @@ def _load(matrix: Any) -> csr_array:
         x = x.copy()
         x.sum_duplicates()
         x.eliminate_zeros()
-    return x
+    return x if columns is None or columns.all() else x[:, np.flatnonzero(columns)]
+
+
+def _check_structure(x: Any) -> None:
+    """scipy trusts these, and would crash on a damaged file."""
+    if x.indices.min() < 0 or x.indices.max() >= x.shape[x.format == "csr"] or (x.indptr[1:] < x.indptr[:-1]).any():
+        raise ValueError("its indices point outside it")
+
+
+def _columns(layer: Layer, wanted: Assay) -> tuple[Assay, np.ndarray]:
+    masks = assays_in(layer.var)
+    assay = wanted if wanted in masks else next(iter(masks), wanted)
+    return assay, masks.get(assay, np.zeros(len(layer.var), bool))
+
+
+def _on_offer(stored: Stored, choice: MatrixChoice, name: str) -> dict[str, Layer]:
+    if not stored.layers:
+        raise InputError(f"{name} has no usable matrix: X, the layers and .raw are all empty.")
+    if not (len(stored.obs) and assays_in(stored.var)):
+        others = f" (its {len(stored.var)} features are proteins, controls or the like)" if len(stored.var) else ""
+        size = "0 cells" if not len(stored.obs) else f"{len(stored.obs)} cells and 0 genes{others}"
+        raise InputError(f"{name} has no usable matrix: it has {size}.")
+    layers = dict(stored.layers)
+    # Merged Seurat objects keep one layer of counts per sample; any one of them would lose the other samples.
+    parts = [place for place in layers if place.startswith("layers/counts.")]
+    if len(parts) > 1 and "layers/counts" not in layers:
+        first, *rest = (layers.pop(place) for place in parts)
+        layers["layers/counts"] = Layer(sum((load(part.values) for part in rest), load(first.values)), first.var)
+    order = sorted(layers, key=lambda place: (place != "X", place == "raw", place.lower() != "layers/counts"))
+    wanted = (choice.matrix or "").removeprefix(f"{stored.name}/")
+    if wanted and wanted != stored.name:
+        order = [place for place in (wanted, f"layers/{wanted}") if place in layers][:1]
+        if not order:
+            raise InputError(f"{name} has no matrix {choice.matrix!r}. Choose one of: {', '.join(layers)}.")
+    return {place: layers[place] for place in order[: 1 if choice.kind else None]}
+
+
+def _best(layers: dict[str, Layer], scales: dict[str, Scale], name: str, allow_scaled: bool) -> str:
+    usable = [location for location, scale in scales.items() if allow_scaled or scale != "scaled"]
+    if not usable:
+        found = "; ".join(
+            f"{location} holds {'scaled values (many are negative)' if location in scales else 'only zeros'}"
+            for location in layers
+        )
+        raise InputError(f"{name} has no usable matrix: {found}. Put counts or log values in X, a layer or .raw.")
+
+    def preference(location: str) -> tuple[bool, ...]:
+        scale, layer = scales[location], location.removeprefix("layers/")
+        is_expression = location in ("X", "raw") or re.search("count|raw|umi|norm|data|[ct]pm", layer.lower())
+        return scale == "scaled", layer in PARTIAL_COUNTS, not is_expression, scale != "counts", scale in LOG_BASES
+
+    return min(usable, key=preference)
 
 
 def _check_values(x: csr_array, scale: Scale, cells: pd.Index, where: str) -> None:

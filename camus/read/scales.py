@@ -28,7 +28,7 @@ def recognise(sample: csr_array) -> Scale:
     readings: dict[Scale, csr_array] = {"normalised": sample}
     readings |= {scale: undo_log(sample, scale) for scale in LOG_BASES if top <= LARGEST_LOG[scale]}
     for scale, linear in readings.items():
-        if _totals_are_equal(linear):
+        if _totals_are_equal(linear) or (scale in LOG_BASES and _are_whole(linear.data[linear.data < 50])):
             return scale
     if np.mean(np.abs(values - np.maximum(np.round(values), 1)) < 1e-3) > 0.3:
         return "counts"
@@ -48,6 +48,11 @@ def undo_log(x: csr_array, scale: Scale) -> csr_array:
 
 def _rows(x: csr_array) -> list[np.ndarray]:
     return [row for row in np.split(x.data, x.indptr[1:-1]) if len(row)]
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    """In log2 of counts, one molecule is 1 and three are 2, so that it would pass for corrected counts."""
+    return len(values) > 0 and bool(np.abs(values - np.round(values)).max() < 0.01)
 
 
 def _totals_are_equal(x: csr_array) -> bool:

@@ -60,3 +60,14 @@ def test_species_are_needed_and_checked(server, query, reference):
     assert dataset_name("Canis lupus familiaris") == dataset_name("Dog") == "clfamiliaris"
     with pytest.raises(camus.InputError, match="Unknown species"):
         dataset_name("../x")
+
+
+def test_one_species_ids_are_downloaded_only_when_needed(server, query, reference):
+    server.answer = "".join(f"GENE{i}\tENSG{i:011d}\n" for i in range(300)) + "[success]\n"
+    settings = {"methods": "scibet", "orthologs": "ensembl", "ensembl_url": server.url}
+    settings |= {"query_settings": {"species": "human"}, "reference_settings": {"species": "human"}}
+    expected = camus.annotate(query, reference, "cell_type", **settings).labels
+    assert not server.queries
+    query.var_names = [f"ENSG{i:011d}" for i in range(300)]
+    assert camus.annotate(query, reference, "cell_type", **settings).labels["label"].equals(expected["label"])
+    assert "homolog" not in server.queries[0]

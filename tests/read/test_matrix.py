@@ -5,7 +5,8 @@ from scipy.sparse import csc_matrix, csr_array, csr_matrix
 
 from camus.config import Config, MatrixChoice
 from camus.errors import InputError
-from camus.read.dataset import read_query, read_reference
+from camus.read.dataset import read_reference
+from camus.read.query import read_query
 from camus.read.scales import recognise
 from helpers import DATA, needs_data, saved
 
@@ -38,6 +39,7 @@ LENGTHS = np.random.default_rng(1).lognormal(0.5, 0.7, 300)
         (lambda x: np.log1p(per_total(x, 1e4)), "log"),
         (lambda x: np.log1p(per_total(x, 1e4))[:, :150], "log"),
         (np.log1p, "log"),
+        (lambda x: np.log2(1 + x), "log2"),
         (lambda x: np.log2(1 + per_total(x, 1e4))[:, :150], "log2"),
         (lambda x: np.log2(1 + per_total(x, 1e6) / LENGTHS), "log2"),
         (lambda x: np.log10(1 + per_total(x, 1e4)), "log10"),

@@ -1,0 +1,48 @@
+"""What a file holds, in one shape for every format."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from camus.errors import InputError
+
+MAX_CELLS = 20_000_000
+MAX_FEATURES = 10_000_000
+MAX_VALUES = 20_000_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Cells by features. `values` has a shape and can be sliced by rows; it may still be on disk."""
+
+    values: Any
+    var: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """One assay: its cells, and its matrices by location. `name` is blank unless the format has named assays."""
+
+    obs: pd.DataFrame
+    layers: dict[str, Layer]
+    coordinates: Any = None
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        for location, layer in self.layers.items():
+            if tuple(layer.values.shape) != (len(self.obs), len(layer.var)):
+                shape = " by ".join(map(str, layer.values.shape))
+                raise ValueError(f"{location} is {shape}, for {len(self.obs)} cells and {len(layer.var)} features")
+
+    @property
+    def var(self) -> pd.DataFrame:
+        """The features of its widest matrix."""
+        return max((layer.var for layer in self.layers.values()), key=len, default=pd.DataFrame())
+
+
+def check_size(where: object, n_cells: int, n_features: int, n_values: int = 0) -> None:
+    sizes = (n_cells, MAX_CELLS, "cells"), (n_features, MAX_FEATURES, "features"), (n_values, MAX_VALUES, "values")
+    for size, limit, what in sizes:
+        if size > limit:
+            raise InputError(f"{where} has {size:,} {what}, over the limit of {limit:,}. Split or filter it.")
