@@ -26,8 +26,12 @@ def own_space(cells: Cells) -> np.ndarray:
 @step
 def expression_components(cells: Cells, n_components: int = DIMENSIONS) -> np.ndarray:
     """Of the log values of variable genes, z-scored, after each cell is scaled to the median total."""
-    x = dispersed_log_values(cells, VARIABLE_GENES, max(float(np.median(row_sums(cells.x))), 1))
+    x = dispersed_log_values(cells, VARIABLE_GENES, typical_total(cells))
     return fit_components(x, n_components).project(x)
+
+
+def typical_total(cells: Cells) -> float:
+    return max(float(np.median(row_sums(cells.x))), 1)
 
 
 def nearest_others(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
