@@ -12,12 +12,21 @@ from camus.cli.output import print_table
 
 @click.command()
 @click.argument("suite", type=PATH)
-@click.option("--out", type=PATH, required=True, help="The folder for the tables.")
+@click.option("--out", type=PATH, required=True, help="The folder for the tables and figures.")
 @click.option("--compare", multiple=True, default=["camus"], help="Another score to judge. Default: camus.")
 @options(method_options, run_options)
 def benchmark(suite: Path, **flags: Any) -> None:
     """Run the tasks of a YAML SUITE, and judge the results against truth."""
     result = camus.benchmark(suite, **settings_of(flags))
     shown = ["group", "score", "choice", "groups", "regret", "top_1", "top_2", "top_3", "correlation_mean", "gain"]
-    for table in (result.methods, result.selection.filter(shown), result.summary):
-        print_table(table)
+    effects = result.effects.query("metric in ('balanced_accuracy', 'silhouette')")
+    for table in (
+        result.methods,
+        result.ranking,
+        effects,
+        result.exponents,
+        result.selection.filter(shown),
+        result.summary,
+    ):
+        if len(table):
+            print_table(table)

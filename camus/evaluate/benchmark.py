@@ -17,17 +17,18 @@ from camus.compute import one_hot
 from camus.config import Config, load_config, read_yaml
 from camus.contest import OK, SINGLE, Contest
 from camus.errors import InputError
-from camus.evaluate.metrics import annotation_quality, selection_quality
+from camus.evaluate.case import NO_TRUTH
+from camus.evaluate.comparison import Comparison
+from camus.evaluate.metrics import annotation_quality
+from camus.evaluate.plots import FIGURES, draw_all
+from camus.evaluate.similarity import read_similarity
 from camus.evaluate.suite import Suite, SuiteTask
+from camus.evaluate.summaries import QUALITIES, best_fixed_method, by_method, judge_scores
 from camus.inputs import input_files, name_references
 from camus.pipeline import Run
 from camus.plugin.registry import look_up, registry
 from camus.read.dataset import opened, read_labels
 from camus.result import write_csv
-
-QUALITIES = ["accuracy", "balanced_accuracy", "macro_f1", "weighted_f1"]
-# What a score chooses among, by the columns that its candidates have in common.
-CHOICES = {"reference": ["task", "method"], "method": ["task", "reference"], "joint": ["task"]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,14 @@ class Benchmark:
         Means over each group of tasks, by result and by method.
     selection
         How well each score chooses a reference, a method, both, or any candidate.
+    metrics, scores, ranking
+        The RNA-to-ATAC benchmark's metrics of each method on each reference, their scaled mean, and the order.
+    diagnostics, types, similarity
+        What is true of each pair of data sets and of its common types, and the similarity in weighted accuracy.
+    differences, effects
+        What each experiment changed, case by case and tested over sources.
+    scaling, exponents
+        Time and memory by size, and their slopes on log scales.
     """
 
     candidates: pd.DataFrame
@@ -50,6 +59,16 @@ class Benchmark:
     summary: pd.DataFrame
     methods: pd.DataFrame
     selection: pd.DataFrame
+    metrics: pd.DataFrame
+    scores: pd.DataFrame
+    ranking: pd.DataFrame
+    diagnostics: pd.DataFrame
+    types: pd.DataFrame
+    similarity: pd.DataFrame
+    differences: pd.DataFrame
+    effects: pd.DataFrame
+    scaling: pd.DataFrame
+    exponents: pd.DataFrame
 
 
 def benchmark(
@@ -65,37 +84,48 @@ def benchmark(
     The suite's config is overridden by each task's, then by `config`, then by `settings`.
     """
     compare = [look_up(registry().scorers, name, "score").name for name in compare]
-    files = {field.name: Path(out or "") / f"{field.name}.csv" for field in fields(Benchmark)}
+    files = {field.name: f"{field.name}.csv" for field in fields(Benchmark)}
+    suite = suite if isinstance(suite, Suite) else read_yaml(Suite, Path(suite))
+    if unknown := suite.named_methods - registry().annotators.keys():
+        raise InputError(f"The suite names the method {unknown.pop()!r}. `camus methods` lists those that there are.")
     planned = plan_suite(suite, load_config(config, **settings), out and Path(out) / "cache")
     for task, merged in planned:
-        read = {path.resolve() for path in input_files(task.query, name_references(task.references, merged), merged)}
-        if out is not None and (clash := read & {path.resolve() for path in files.values()}):
+        read = input_files(task.query, name_references(task.references, merged), merged)
+        if isinstance(task.similarity, Path):
+            read_similarity(task.similarity)
+            read.append(task.similarity)
+        written = {(Path(out) / name).resolve() for name in (*files.values(), *FIGURES)} if out else set()
+        if clash := written & {path.resolve() for path in read}:
             raise InputError(f"The benchmark would replace the input {clash.pop()}. Choose another folder.")
-    marked = [_run_task(task, merged, compare) for task, merged in planned]
+    comparison = Comparison(suite)
+    marked = [_run_task(task, merged, compare, comparison) for task, merged in planned]
     candidates, tasks = (pd.concat(tables, ignore_index=True) for tables in zip(*marked, strict=True))
-    tasks = pd.concat([tasks, _best_fixed_method(candidates)], ignore_index=True)
+    tasks = pd.concat([tasks, best_fixed_method(candidates)], ignore_index=True)
     result = Benchmark(
         candidates,
         tasks,
         summary=tasks.groupby(["group", "result"], sort=False)[[*QUALITIES, "seconds"]].mean().reset_index(),
-        methods=_by_method(candidates).groupby(["group", "method"]).mean(numeric_only=True).reset_index(),
-        selection=_selection(candidates),
+        methods=by_method(candidates).groupby(["group", "method"]).mean(numeric_only=True).reset_index(),
+        selection=judge_scores(candidates),
+        **comparison.tables(),
     )
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)
-        for name, path in files.items():
-            write_csv(getattr(result, name), path)
+        for name, file in files.items():
+            write_csv(getattr(result, name), Path(out) / file)
+        draw_all(vars(result), Path(out))
     return result
 
 
 def plan_suite(suite: str | Path | Suite, overrides: Config, cache: Folder) -> list[tuple[SuiteTask, Config]]:
-    """Each task, with its truth key filled in and checked, and its whole config."""
+    """Each task, with what it takes from the suite filled in, its truth checked, and its whole config."""
     suite = suite if isinstance(suite, Suite) else read_yaml(Suite, Path(suite))
     planned = []
     for task in suite.all_tasks:
         merged = load_config(suite.config, **task.config.model_dump(exclude_unset=True))
         merged = load_config(merged, **overrides.model_dump(exclude_unset=True))
-        task = task.model_copy(update={"truth_key": task.truth_key or suite.truth_key})
+        inherited = [name for name in ("truth_key", "similarity", "prepare") if getattr(task, name) is None]
+        task = task.model_copy(update={name: getattr(suite, name) for name in inherited})
         if task.truth_key in (*merged.columns, merged.batch_key):
             raise InputError(
                 f"{task.title}: {task.truth_key!r} is the truth, so it cannot also be an input of the run."
@@ -118,15 +148,18 @@ def _truth(task: SuiteTask) -> np.ndarray:
     """A cell without a true label gets one that nothing predicts."""
     with opened(task.query) as adata:
         labels = read_labels(adata, str(task.truth_key), task.title)
-    return np.asarray(np.array([*labels.types, ""], dtype=object)[labels.codes])
+    return np.asarray(np.array([*labels.types, NO_TRUTH], dtype=object)[labels.codes])
 
 
-def _run_task(task: SuiteTask, config: Config, compare: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _run_task(
+    task: SuiteTask, config: Config, compare: Sequence[str], comparison: Comparison
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     began = time.perf_counter()
     with started_task(task, config) as (run, truth):
         result = run.result()
         seconds = time.perf_counter() - began
         scores = {f"score:{name}": _rescored(run, name) for name in compare if name != run.plan.scorer.name}
+        comparison.add(task, run, truth)
     table = result.ranking
     table = table.assign(**{f"score:{run.plan.scorer.name}": _selectable(table)})
     table = table.assign(**{column: table["candidate"].map(values) for column, values in scores.items()})
@@ -144,7 +177,7 @@ def _run_task(task: SuiteTask, config: Config, compare: Sequence[str]) -> tuple[
     }
     summary = pd.DataFrame([{"result": name, **values} for name, values in results.items()])
     for frame in (table, summary):
-        frame.insert(0, "source", task.source or str(task.query))
+        frame.insert(0, "source", task.origin)
         frame.insert(0, "group", task.group)
         frame.insert(0, "task", task.title)
     return table, summary
@@ -164,32 +197,3 @@ def _majority_vote(contest: Contest) -> np.ndarray:
     singles = (candidate for candidate in contest.candidates if candidate.votes)
     votes = sum(one_hot(candidate.codes, len(contest.vocabulary)).toarray() for candidate in singles)
     return contest.vocabulary.named(np.argmax(votes, axis=1))
-
-
-def _by_method(candidates: pd.DataFrame) -> pd.DataFrame:
-    """Per task and method: the mean over references, and the best reference. A failure counts as accuracy 0."""
-    singles = candidates[candidates["strategy"] == SINGLE].fillna(dict.fromkeys(QUALITIES, 0.0))
-    means = {column: (column, "mean") for column in [*QUALITIES, "seconds"]}
-    return singles.groupby(["group", "task", "method"]).agg(**means, best_reference=("accuracy", "max")).reset_index()
-
-
-def _best_fixed_method(candidates: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the method that is most accurate over each group, with an average reference."""
-    table = _by_method(candidates)
-    means = table.groupby(["group", "method"])["accuracy"].mean().sort_values(kind="stable").reset_index()
-    rows = table.merge(means.groupby("group").tail(1)[["group", "method"]])
-    return rows.assign(result="best fixed method: " + rows["method"])[["task", "group", "result", *QUALITIES]]
-
-
-def _selection(candidates: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for group, table in candidates.dropna(subset="accuracy").groupby("group", sort=False):
-        singles = table[table["strategy"] == SINGLE]
-        choices = {choice: singles.groupby(keys) for choice, keys in CHOICES.items()} | {"any": table.groupby("task")}
-        for column in table.filter(regex="^score:"):
-            for choice, grouped in choices.items():
-                pairs = [(part[column].to_numpy(), part["accuracy"].to_numpy()) for _, part in grouped if len(part) > 1]
-                if pairs:
-                    names = {"group": group, "score": column.removeprefix("score:"), "choice": choice}
-                    rows.append(names | selection_quality(pairs))
-    return pd.DataFrame(rows)

@@ -45,7 +45,7 @@ def selection_quality(groups: Sequence[tuple[np.ndarray, np.ndarray]], seed: int
         "random": drawn.mean(),
         "random_expected": np.mean([group.mean() for group in ordered]),
         "gain": np.median(chosen) / np.median(drawn) - 1 if np.median(drawn) else np.nan,
-        "gain_p_value": _paired_p_value(chosen - drawn),
+        "gain_p_value": paired_p_value(chosen - drawn),
         "correlation_pooled": _pearson(*map(np.concatenate, zip(*finite, strict=True))),
         "correlation_mean": correlations.mean(),
         "correlation_positive": np.mean(np.where(np.isnan(correlations), np.nan, correlations > 0)),
@@ -63,7 +63,8 @@ def _pearson(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.corrcoef(first, second)[0, 1])
 
 
-def _paired_p_value(differences: np.ndarray) -> float:
+def paired_p_value(differences: np.ndarray) -> float:
+    """Of a two-sided t-test against zero; NaN where the differences have no spread."""
     if len(differences) < 2 or np.ptp(differences) < 1e-12:
         return np.nan
     t = differences.mean() / differences.std(ddof=1) * np.sqrt(len(differences))

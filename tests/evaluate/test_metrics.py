@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 from sklearn.metrics import accuracy_score, f1_score, recall_score
 
-from camus.evaluate.metrics import _paired_p_value, annotation_quality, selection_quality
+from camus.evaluate.metrics import annotation_quality, paired_p_value, selection_quality
 
 shares = st.integers(0, 10).map(lambda tenths: tenths / 10)
 groups = st.lists(st.lists(st.tuples(shares, shares), min_size=2, max_size=6), min_size=1, max_size=5)
@@ -39,4 +39,4 @@ def test_the_two_readings_of_top_k_differ():
 
 def test_the_paired_test_equals_scipy():
     first, second = np.random.default_rng(0).random((2, 12))
-    assert _paired_p_value(first - second) == pytest.approx(ttest_rel(first, second).pvalue)
+    assert paired_p_value(first - second) == pytest.approx(ttest_rel(first, second).pvalue)

@@ -83,7 +83,7 @@ def test_conos_reaches_cells_through_other_query_cells_and_gives_islands_the_pri
 def test_coordinate_descent_equals_scipys_non_negative_least_squares(rng):
     a, b, found = rng.normal(size=(30, 4)), rng.normal(size=(30, 6)), np.zeros((4, 6))
     descend(found, a.T @ a, a.T @ b)
-    assert found.T == pytest.approx(np.array([nnls(a, column)[0] for column in b.T]), abs=1e-3)
+    assert found == pytest.approx(np.column_stack([nnls(a, column)[0] for column in b.T]), abs=1e-3)
 
 
 def test_ligers_penalty_moves_signal_from_own_factors_to_shared_ones(rng):
