@@ -16,6 +16,6 @@ def variance_over_trend(x: csr_array) -> tuple[np.ndarray, np.ndarray]:
     if len(varies):
         level, spread = np.log(mean[varies]), np.log(variance[varies] / mean[varies])
         bins = np.array_split(np.argsort(level), np.clip(len(varies) // FEATURES_PER_BIN, 1, MAX_BINS))
-        knots = ([np.median(values[members]) for members in bins] for values in (level, spread))
-        ratio[varies] = np.exp(spread - np.interp(level, *knots))
+        knots, trend = ([np.median(values[members]) for members in bins] for values in (level, spread))
+        ratio[varies] = np.exp(spread - np.interp(level, knots, trend))
     return mean, ratio
