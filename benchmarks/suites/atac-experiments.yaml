@@ -1,6 +1,7 @@
 # The benchmark's experiments, on the methods that take seconds. Of the three sources only the cortex has much signal.
 truth_key: cell_type
 prepare: true
+silhouette: umap
 config:
   modality: atac
   label_key: cell_type

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import anndata
 import numpy as np
 
 from camus.compute import sample_per_group
@@ -32,5 +33,6 @@ def prepared_file(path: Path, label_key: str, folder: Path, seed: int) -> Path:
         if len(rows) == adata.n_obs:
             return path
         folder.mkdir(parents=True)
-        adata.to_memory()[rows].copy().write_h5ad(folder / f"{path.stem}.h5ad")
+        with anndata.settings.override(allow_write_nullable_strings=True):
+            adata.to_memory()[rows].copy().write_h5ad(folder / f"{path.stem}.h5ad")
     return folder / f"{path.stem}.h5ad"
