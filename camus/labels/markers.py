@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +13,19 @@ from camus.genes.names import GeneNames
 from camus.genes.orthologs import PairTable
 from camus.read.tables import find_header, read_rows
 
-TYPE_HEADERS = {"celltype", "celltypes", "type", "label", "cluster", "cell", "cellname", "group"}
-GENE_HEADERS = {"gene", "genes", "marker", "markers", "markergene", "markergenes", "symbol", "genesymbol", "names"}
+HEADERS = {
+    "type": {"celltype", "celltypes", "type", "label", "cluster", "cell", "cellname", "group"},
+    "gene": {"gene", "genes", "marker", "markers", "markergene", "markergenes", "symbol", "genesymbol", "names"},
+    "change": {"avglog2fc", "avglogfc", "logfoldchanges", "logfc", "log2fc", "log2foldchange"},
+}
+Listed = list[tuple[str, list[str]]]
 
 
 def read_markers(path: Path, query: GeneNames, tables: Sequence[PairTable]) -> dict[str, np.ndarray]:
-    """Each type's markers as columns of the query. A row holds a type and one or more genes, in either order."""
-    rows = read_rows(path)
-    columns, start = find_header(rows, {"type": TYPE_HEADERS, "gene": GENE_HEADERS}, {"type", "gene"})
-    if columns:
-        # Cells past the header's last name are more genes of the same row.
-        named = max(place for place, name in enumerate(rows[start - 1]) if name)
-        spill = slice(named + 1, None) if columns["gene"] == named else slice(0)
-        listed = [(row[columns["type"]], [row[columns["gene"]], *row[spill]]) for row in rows[start:]]
-    else:
-        first, second = (_n_found([row[place] for row in rows], query, tables) for place in (0, 1))
-        listed = [(row[1], row[:1]) if first > second else (row[0], row[1:]) for row in rows]
+    """Each type's markers as columns of the query, from a row per type or gene, or from a column per type."""
+    rows = read_rows(path, min_filled=1)
+    columns, start = find_header(rows, HEADERS, {"type", "gene"})
+    listed = _under_header(rows, columns, start) if columns else _without_header(rows, query, tables)
     pairs = [(name, gene) for name, cells in listed if name for gene in re.findall(r"[^,;\s]+", " ".join(cells))]
     links = match_genes(GeneNames.of([gene for _, gene in pairs] or [""]), query, tables).links
     found: dict[str, list[int]] = {}
@@ -38,5 +36,27 @@ def read_markers(path: Path, query: GeneNames, tables: Sequence[PairTable]) -> d
     return {name: np.unique(genes) for name, genes in found.items()}
 
 
-def _n_found(names: list[str], query: GeneNames, tables: Sequence[PairTable]) -> int:
-    return match_genes(GeneNames.of(names), query, tables).n_shared
+def _under_header(rows: list[list[str]], columns: dict[str, int], start: int) -> Listed:
+    # Cells past the header's last name are more genes of the same row.
+    named = max(place for place, name in enumerate(rows[start - 1]) if name)
+    spill = slice(named + 1, None) if columns["gene"] == named else slice(0)
+    listed, name = [], ""
+    for row in rows[start:]:
+        name = row[columns["type"]] or name  # merged cells name a type once
+        # Tests of differential expression also list the genes that a type lacks.
+        if "change" not in columns or not row[columns["change"]].startswith("-"):
+            listed.append((name, [row[columns["gene"]], *row[spill]]))
+    return listed
+
+
+def _without_header(rows: list[list[str]], query: GeneNames, tables: Sequence[PairTable]) -> Listed:
+    def n_found(names: list[str]) -> int:
+        return match_genes(GeneNames.of(names), query, tables).n_shared
+
+    rows = list(dropwhile(lambda row: len(row) - row.count("") < 2, rows))
+    if not rows:
+        return []
+    first, second = (n_found([row[place] for row in rows]) for place in (0, 1))
+    if min(first, second) > max(first, second) / 4 and not n_found(rows[0]):
+        return [(name, genes) for name, *genes in zip(*rows, strict=True)]
+    return [(row[1], row[:1]) if first > second else (row[0], row[1:]) for row in rows]

@@ -40,6 +40,8 @@ def read_label_map(path: Path) -> list[Rule]:
         rule = Rule(source, label, name, "" if parent == name else parent)
         if rule.label and rules.setdefault((source, rule.label), rule) != rule:
             raise InputError(f"{path} has two different rows for {rule.label!r}. Keep one.")
+    if not rules:
+        raise InputError(f"{path} has no rows under its header.")
     _check_hierarchy(list(rules.values()), path)
     return list(rules.values())
 

@@ -26,7 +26,15 @@ def read_rows(path: Path, min_filled: int = 2) -> list[list[str]]:
             raise InputError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters for a table.")
         lines = [line for line in io.StringIO(text) if line.strip() and not line.startswith("#")]
         parsed = csv.reader(lines, delimiter=best_separator(lines[:200]), skipinitialspace=True)
-        rows = [[cell.strip() for cell in row] for row in parsed]
+        rows = [[cell.strip().replace("\xa0", " ") for cell in row] for row in parsed]
+    # R quotes its text, and leaves out the heading of the row names.
+    if (
+        len(rows) > 1
+        and len(rows[0]) > 1
+        and lines[1].startswith('"')
+        and all(len(row) == len(rows[0]) + 1 and row[-1] for row in rows[1:])
+    ):
+        rows[0] = ["", *rows[0]]
     rows = [row for row in rows if len(row) - row.count("") >= min_filled]
     if not rows:
         raise InputError(f"{path} has no row with two columns. Separate the columns with tabs or commas.")

@@ -5,7 +5,8 @@ from scipy.sparse import csr_array
 
 import camus
 from camus.data import Cells
-from camus_plugins.blocks.graphs import fuzzy_graph
+from camus_plugins.blocks.batches import without_batches
+from camus_plugins.blocks.graphs import fuzzy_graph, leiden
 from camus_plugins.blocks.variable_genes import dispersed_genes
 from helpers import needs_data, rna
 
@@ -38,3 +39,22 @@ def test_the_two_preclusterers_agree_as_scanpy_does_with_itself():
 
     paper = clusters("scanpy", 0)
     assert camus.score(clusters("leiden", 0), paper) > camus.score(clusters("scanpy", 1), paper) - 0.05
+
+
+def test_batches_are_removed_and_a_type_of_one_batch_stays_apart():
+    rng = np.random.default_rng(0)
+    types, batch = rng.integers(4, size=900), rng.integers(3, size=900)
+    batch[types == 3] = 0
+    points = rng.normal(size=(900, 20)) + rng.normal(0, 3, (4, 20))[types] + rng.normal(0, 1.2, (3, 20))[batch]
+    before, after = (leiden(fuzzy_graph(x, 10), 0)(0.2) for x in (points, without_batches(points, batch)))
+    assert camus.score(before, types) < 0.8
+    assert camus.score(after, types) > 0.95
+    assert without_batches(points, np.zeros(900, int)) is points
+
+
+@needs_data
+def test_a_cohorts_clusters_follow_types_and_not_studies():
+    files = [rna(f"blood_human_{study}") for study in ("pbmc3k", "zanini")]
+    labels = camus.rank(files, ["cell_type"]).labels
+    assert camus.score(labels["precluster"], labels["sample"]) < 0.05
+    assert camus.score(labels["precluster"], labels["best_guess"]) > 0.7

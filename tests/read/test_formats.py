@@ -133,7 +133,7 @@ def genes_by_cells(adata, folder):
 
 def from_a_spreadsheet(adata, folder):
     body = adata.to_df().T.to_csv(sep=";", decimal=",", lineterminator="\r\n", index_label="Gene")
-    (folder / "s.csv").write_bytes(f"\ufeffMy counts;;\r\n;;\r\n{body};;\r\n".encode())
+    (folder / "s.csv").write_bytes(f"\ufeffMy counts;;\r\n;;\r\n{body};;\r\nTotal{';9' * adata.n_obs}\r\n".encode())
     return folder / "s.csv"
 
 
@@ -289,11 +289,12 @@ def test_a_text_matrix_with_plain_names_is_turned_by_the_other_sides_genes(query
 
 
 @pytest.mark.parametrize(
-    ("value", "message"), [("n.d.", "'n.d.' in row 'cell0-3', column 'GENE5'"), ("1,234", "thousand")]
+    ("value", "message"),
+    [("n.d.", "'n.d.' in row 'cell0-3', column 'GENE5'"), ("1,234", "thousand"), ("1.234", "thousand")],
 )
 def test_a_doubtful_number_is_refused(cells, tmp_path, value, message):
-    table = cells.to_df().astype(object)
+    table = cells.to_df().astype(int).astype(object)
     table.iloc[3, 5] = value
-    table.to_csv(tmp_path / "s.csv")
+    table.to_csv(tmp_path / "s.csv", sep=";")
     with pytest.raises(InputError, match=message):
         read_query(tmp_path / "s.csv", Config())

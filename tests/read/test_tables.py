@@ -58,6 +58,10 @@ def test_unreadable_tables_are_refused(tmp_path, monkeypatch, content, message):
         "Markers\n\nGene;Cell Type;note\nCd3d;T cell;x\ncd3e;T cell;\nMs4a1;B cell;y\n",
         "T cell\tCD3D, CD3E\nB cell\tMS4A1, ABSENT\n",
         "type,markers\nT cell,CD3D,CD3E\nB cell,MS4A1\n",
+        "T cell,B cell\nCD3D,MS4A1\nCD3E,\n",
+        "type,gene\nT\xa0cell,CD3D\n,CD3E\nB cell,MS4A1\n",
+        '"avg_log2FC" "cluster" "gene"\n"a" 2 "T cell" "CD3D"\n"b" 1 "T cell" "CD3E"\n"c" -2 "B cell" "CD3E"\n'
+        '"d" 3 "B cell" "MS4A1"\n',
         "CD3D,T cell\nCD3E,T cell\nMS4A1,B cell\n",
     ],
 )
@@ -79,6 +83,7 @@ def test_label_maps_rename_or_nest(tmp_path):
     ("text", "message"),
     [
         ("c7,T cell\n", "needs a header"),
+        ("label,type\n", "no rows"),
         ("label,type\nc7,T\nc7,B\n", "two different rows"),
         ("label,parent\na,b\nb,a\n", "own ancestor"),
         ("label,type,parent\na,T,x\nb,T,y\n", "two parents"),

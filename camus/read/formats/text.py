@@ -21,6 +21,7 @@ MAX_BYTES = 10_000_000_000
 HEAD = 40
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?")
 MISSING = {"", "NA", "NaN", "nan"}
+TOTALS = {"total", "totals", "sum", "grand total"}
 # Columns of numbers that describe their rows.
 ANNOTATION = re.compile(
     r"(seurat_)?clusters?|leiden|louvain|labels?|cell.?type|batch|sample|donor|fov|cell_id|n(count|feature)_.*|"
@@ -47,6 +48,8 @@ def read_text_matrix(path: Path, cells_in: str | None, other_genes: Callable[[],
             )
         described = sorted(set(named) - set(numeric))
         x, by_row, by_column = _read_body(chain(head, rows), header, numeric, described, path)
+    if separator == ";" and _may_be_thousands(x.data):
+        raise InputError(f"{path} has numbers like 1.234, which may be a thousand or a fraction. Save them plain.")
     corner = header[described[0]] if described else ""
     by_row = _indexed(by_row)
     if cells_are_rows(by_row, by_column, corner, cells_in, other_genes, path):
@@ -94,6 +97,8 @@ def _read_body(
         _check_length(row, header, path)
         cells, description = pick(row), [row[place].strip() for place in described]
         title = description[0] if description else str(len(by_row) + 1)
+        if title.casefold() in TOTALS:
+            continue
         try:
             values = np.array(cells, dtype=np.float64)
         except ValueError:
@@ -119,6 +124,13 @@ def _number(cell: str, row: str, column: str, path: Path) -> float:
     except ValueError:
         where = f"row {row!r}, column {column!r}"
         raise InputError(f"{path} has {cell[:40]!r} in {where}. Write a plain number there, and 0 for none.") from None
+
+
+def _may_be_thousands(values: np.ndarray) -> bool:
+    """Whether counts have a few fractions among them, all from 1 to 1,000 and of three decimals."""
+    odd = values[values % 1 > 0].astype(np.float64) * 1000
+    few = 0 < len(odd) < len(values) / 3 and odd.min() > 1000 and values.max() < 1000
+    return bool(few and np.allclose(odd, odd.round(), rtol=2e-7) and (odd.round() % 10).any())
 
 
 def _indexed(table: pd.DataFrame) -> pd.DataFrame:
