@@ -123,5 +123,11 @@ def gene_names(matrix: Matrix, choice: MatrixChoice, name: str) -> GeneNames:
 
 def record_of(sample: Sample, matrix: Matrix) -> dict[str, Any]:
     n_cells, n_genes = matrix.x.shape
-    found = {"path": sample.path, "format": sample.format, "matrix": matrix.location, "kind": matrix.scale}
+    found: dict[str, Any] = {
+        "path": sample.path,
+        "format": sample.format,
+        "matrix": matrix.location,
+        "kind": matrix.scale,
+    }
+    found["counts_recovered"] = matrix.kind == "counts" != matrix.scale
     return found | {"cells": n_cells, "genes": n_genes, "other_features_left_out": matrix.n_left_out}

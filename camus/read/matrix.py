@@ -13,6 +13,7 @@ from camus.compute import blocks
 from camus.config import MatrixChoice
 from camus.errors import InputError, describe
 from camus.read.features import Assay, assays_in
+from camus.read.recover import recovered_counts
 from camus.read.scales import LARGEST_LOG, LOG_BASES, Scale, recognise, undo_log
 from camus.read.stored import Layer, Stored
 
@@ -22,7 +23,7 @@ PARTIAL_COUNTS = {"spliced", "unspliced", "ambiguous", "nascent", "mature"}
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """`n_left_out` counts the features of other kinds than `assay`."""
+    """`scale` is what the file held and `kind` what `x` holds. `n_left_out` counts features that are not `assay`."""
 
     x: csr_array
     var: pd.DataFrame
@@ -30,10 +31,7 @@ class Matrix:
     scale: Scale
     assay: Assay
     n_left_out: int
-
-    @property
-    def kind(self) -> str:
-        return "log" if self.scale in LOG_BASES else self.scale
+    kind: str
 
 
 def read_matrix(
@@ -53,7 +51,10 @@ def read_matrix(
     location = f"{stored.name}/{location}".lstrip("/")
     _check_values(x, scale, stored.obs.index, f"{name}: {location}")
     x = undo_log(x, scale) if scale in LOG_BASES else x
-    return Matrix(x, layer.var[columns], location, scale, assay, int(np.sum(~columns)))
+    kind = "log" if scale in LOG_BASES else scale
+    if kind in ("log", "normalised") and choice.kind is None and (counts := recovered_counts(x)) is not None:
+        x, kind = counts, "counts"
+    return Matrix(x, layer.var[columns], location, scale, assay, int(np.sum(~columns)), kind)
 
 
 def scale_of(layer: Layer, assay: Assay) -> Scale | None:

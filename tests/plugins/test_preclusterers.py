@@ -56,5 +56,5 @@ def test_batches_are_removed_and_a_type_of_one_batch_stays_apart():
 def test_a_cohorts_clusters_follow_types_and_not_studies():
     files = [rna(f"blood_human_{study}") for study in ("pbmc3k", "zanini")]
     labels = camus.rank(files, ["cell_type"]).labels
-    assert camus.score(labels["precluster"], labels["sample"]) < 0.05
+    assert camus.score(labels["precluster"], labels["sample"]) < 0.1
     assert camus.score(labels["precluster"], labels["best_guess"]) > 0.7

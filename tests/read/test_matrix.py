@@ -1,6 +1,8 @@
 import anndata
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.sparse import csc_matrix, csr_array, csr_matrix
 
 from camus.config import Config, MatrixChoice
@@ -54,7 +56,7 @@ def test_recognises_what_a_matrix_holds(query, change, scale):
 @pytest.mark.parametrize("path", sorted(DATA.glob("rna/*.h5ad")), ids=lambda path: path.stem)
 def test_recognises_real_files(path):
     kinds = {"counts": "counts", "rpkm": "normalised", "fpkm": "normalised", "cpm": "normalised", "lognorm": "log"}
-    assert read(path).cells.kind == kinds[anndata.read_h5ad(path, backed="r").uns["x_kind"]]
+    assert read(path).record["kind"].removesuffix("2") == kinds[anndata.read_h5ad(path, backed="r").uns["x_kind"]]
 
 
 @pytest.mark.parametrize("on_disk", [False, True])
@@ -68,7 +70,7 @@ def test_prefers_counts_then_log_values_wherever_they_are(query, tmp_path, on_di
     query = query[:, :100].copy()
     query.X = z_scores(query.X.toarray())
     assert (found().record["matrix"], found().record["kind"], len(found().genes)) == ("raw", "log", 300)
-    assert np.allclose(found().cells.x.toarray(), per_total(counts, 1e4), rtol=1e-4)
+    assert np.array_equal(found().cells.x.toarray(), counts)
     query.layers["spliced"] = counts[:, :100] // 2
     assert found().record["matrix"] == "raw"
     query.layers["counts"] = counts[:, :100]
@@ -85,6 +87,21 @@ def test_containers_and_number_types_do_not_matter(query, tmp_path, container, o
     expected = read(query).fingerprint
     query.X = container(query.X)
     assert read(saved(query, tmp_path / "q.h5ad") if on_disk else query).fingerprint == expected
+
+
+@given(total=st.sampled_from([100, 1e4, 1e6]), change=st.sampled_from([np.asarray, np.log1p, lambda x: np.log2(1 + x)]))
+def test_counts_come_back_from_values_that_were_only_scaled(total, change):
+    counts = np.random.default_rng(0).poisson(np.geomspace(0.5, 200, 30), (40, 30))
+    counts[:10][counts[:10] < 3] = 0
+    found = read(anndata.AnnData(change(per_total(counts, total))))
+    assert (found.cells.kind, found.record["counts_recovered"]) == ("counts", True)
+    assert np.array_equal(found.cells.x.toarray(), counts)
+
+
+def test_values_without_steps_are_not_taken_for_counts(query):
+    query.X = values = per_total(query.X.toarray(), 1e6) / LENGTHS
+    assert read(query).cells.kind == "normalised"
+    assert np.allclose(read(query).cells.x.toarray(), values)
 
 
 def test_stored_zeros_are_dropped_from_a_copy(query):
