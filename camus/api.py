@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike
 
 from camus.compute import adjusted_mutual_information
 from camus.config import Config, load_config
+from camus.destination import check_destination, spared
 from camus.errors import InputError
-from camus.export import ANNOTATED, check_target, write_annotated
+from camus.export import ANNOTATED, write_annotated
 from camus.infer import modality_of
 from camus.inputs import References, genes_of, input_files, name_references, read_inputs
 from camus.like import SavedRun
 from camus.pipeline import Run, contested
 from camus.plan import make_plan
-from camus.read.formats import is_zarr
 from camus.read.intervals import is_fragments
 from camus.read.query import OpenQuery, Queries, name_samples, open_query
-from camus.result import FILES, LABEL_MAP, Result, check_folder
+from camus.result import Result
 
 Folder = str | PathLike[str] | None
 ConfigSource = Config | str | Path | None
@@ -101,7 +101,7 @@ def _started(
         raise InputError("There is nothing to run: give a reference with --ref, and at least one method.")
     files = input_files(query, named, config)
     if out is not None:
-        _check_out(out, files, config)
+        check_destination(out, files, config)
         config = config.model_copy(update={"cache": config.cache or out / "cache"})
     with ExitStack() as stack:
         fragments = _fragments(query, config)
@@ -128,7 +128,7 @@ def _run(query: Queries, references: References, config: Config, out: Folder, *,
         result.run |= {"modality_inferred": not (config.modality or config.like), "working_folder": str(Path.cwd())}
         if folder is not None:
             try:
-                result.save(folder, keep=_spared(folder, settings))
+                result.save(folder, keep=spared(folder, settings))
                 if opened:
                     assay, matrix = run.plan.modality.assay, settings.query_settings.matrix
                     write_annotated(result, opened.samples, assay, matrix, folder / ANNOTATED)
@@ -147,22 +147,3 @@ def _fragments(query: Queries, config: Config) -> Any:
             "Several samples and --h5ad need matrices, not fragments. Count the fragments on one set of peaks."
         )
     return sources[0]
-
-
-def _spared(out: Path, config: Config) -> list[str]:
-    """Correcting label_map.csv in place and running again is the intended use, so that one file is left alone."""
-    return [LABEL_MAP] if config.label_map and config.label_map.resolve() == (out / LABEL_MAP).resolve() else []
-
-
-def _check_out(out: Path, files: list[Path], config: Config) -> None:
-    read = {path.resolve() for path in files}
-    if config.like and config.like.resolve() == out.resolve():
-        raise InputError(f"The result would replace the run that it follows, {out}. Choose another folder.")
-    if inside := [path for path in read if is_zarr(path) and out.resolve().is_relative_to(path)]:
-        raise InputError(f"The result would be written into the input {inside[0]}. Choose another folder.")
-    for file in [*FILES, ANNOTATED] if config.h5ad else FILES:
-        if (out / file).resolve() in read and file not in _spared(out, config):
-            raise InputError(f"The result would replace the input {out / file}. Choose another folder.")
-    check_folder(out, _spared(out, config))
-    if config.h5ad:
-        check_target(out / ANNOTATED)

@@ -47,7 +47,8 @@ def write_annotated(result: Result, samples: Sequence[Sample], assay: Assay, mat
             whole.obs, whole.var = storable(whole.obs), storable(whole.var)
             whole.write_h5ad(staged)
         with h5py.File(staged, "r+") as file:
-            holder = AnnData(obs=read_elem(file["obs"]))
+            obs = read_elem(file["obs"])
+            holder = AnnData(obs=storable(obs) if any("/" in key for key in obs) else obs)
             result.add_to(holder, overwrite=True)
             with anndata.settings.override(allow_write_nullable_strings=True):
                 write_elem(file, "obs", holder.obs)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from camus.config import Config, load_config, validate
-from camus.errors import InputError
+from camus.errors import InputError, describe
 from camus.inputs import Inputs
 from camus.panel import COLUMN
 from camus.read.source import Source
@@ -29,7 +29,13 @@ class SavedRun:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        saved = Result.load(folder)
+        try:
+            return cls._of(Result.load(folder), folder)
+        except (KeyError, TypeError, AttributeError, IndexError) as error:
+            raise InputError(f"The run in {folder} is incomplete ({describe(error)}). Run it again.") from error
+
+    @classmethod
+    def _of(cls, saved: Result, folder: Path) -> Self:
         stored, base = saved.run["config"], Path(saved.run.get("working_folder", ""))
         references = {name: record for name, record in saved.run["references"].items() if "unusable" not in record}
         settings = {key: value for key, value in stored.items() if key not in NOT_REPEATED} | {

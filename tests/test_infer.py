@@ -67,7 +67,7 @@ def test_spots_on_a_grid_draw_a_warning(query):
 
 def test_inspect_names_the_matrix_the_genes_and_the_likely_columns(query, tmp_path):
     """The layout of a CELLxGENE download."""
-    query.var = pd.DataFrame({"feature_name": pd.Categorical(query.var_names), "feature_type": "protein_coding"})
+    query.var = pd.DataFrame({"feature_name": query.var_names, "feature_type": "protein_coding"}, query.var_names)
     query.var_names = [f"ENSG{number:011d}" for number in range(300)]
     query.raw = query.copy()
     query.X = query.X.log1p()

@@ -79,7 +79,9 @@ def _aligned(path: Path, cells: pd.Index, wanted: Collection[str]) -> tuple[int,
         key = max(shares, key=shares.__getitem__)
         listed = table.assign(**{key: table[key].map(tidy)}).drop_duplicates().set_index(key)
         found = names.isin(listed.index)
-        if shares[key] and found.sum() > min(len(cells), len(listed)) / 2:
+        # Numbers for names must fit exactly: rows counted from 1 would otherwise label each cell's neighbour.
+        fewer = min(len(cells), len(listed))
+        if shares[key] and found.sum() > (fewer - 1 if names.str.isdigit().all() else fewer / 2):
             listed = listed[listed.index.isin(names)]
             for side, repeats in ((path.name, listed.index), ("the matrix", names[found])):
                 if repeats.has_duplicates:

@@ -5,7 +5,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy.sparse import csr_matrix
 
-from camus.read.matrix import load
+from camus.read.loading import load
 from camus.read.space import is_spatial, read_coordinates
 from camus.read.stored import Stored
 

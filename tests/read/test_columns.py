@@ -56,6 +56,11 @@ def test_a_doubtful_table_is_refused(tmp_path, texts, message):
         joined(tmp_path, *texts)
 
 
+def test_rows_counted_from_one_do_not_label_cells_counted_from_zero(tmp_path):
+    with pytest.raises(InputError, match="lists the cells"):
+        joined(tmp_path, ",cell_type\n1,A\n2,B\n3,C\n", obs=pd.DataFrame(index=["0", "1", "2"]))
+
+
 def test_repeated_barcodes_are_joined_only_in_the_same_order(tmp_path):
     obs = pd.DataFrame(index=["a", "a", "b"])
     assert joined(tmp_path, "cell,cell_type\na,A\na,B\nb,C\n", obs=obs) == ["A", "B", "C"]

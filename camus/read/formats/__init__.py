@@ -46,6 +46,7 @@ def read_file(
             if suffix == ".mtx":
                 return "matrix folder", [with_positions(tenx.read_mtx(path), path.parent)]
             if suffix in text.SUFFIXES:
+                cells_in = cells_in or ("rows" if "cell_by_gene" in path.name else None)
                 return "text", [with_positions(text.read_text_matrix(path, cells_in, other_genes), path)]
     except InputError:
         raise
