@@ -9,11 +9,13 @@ import pandas as pd
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
+from camus.contest import OK
 from camus.evaluate.effects import ORIGINAL
 from camus.evaluate.transfer import COMMON, SPECIFIC
 
 Tables = Mapping[str, pd.DataFrame]
 MAX_INCHES = 60
+PANELS_ACROSS = 3
 
 
 def draw_all(tables: Tables, folder: Path) -> None:
@@ -42,8 +44,10 @@ def _metrics(tables: Tables) -> Figure:
     for group, table in tables["metrics"][tables["metrics"]["condition"] == ORIGINAL].groupby("group", sort=False):
         means = table.groupby("method")[[*COMMON, *SPECIFIC]].mean().sort_values(COMMON[0], ascending=False)
         means = means.drop(columns=[name for name in SPECIFIC if means[name].isna().all()])
+        done = table["status"].eq(OK).groupby(table["method"]).agg(["sum", "size"])
+        means = means.rename({name: f"{name} ({n} of {total})" for name, n, total in done.itertuples() if n < total})
         panels[str(group)] = means, means.map("{:.2f}".format, na_action="ignore")
-    return _heatmaps(panels, "Mean over cases", "YlGnBu", 0, 1)
+    return _heatmaps(panels, "Mean over the cases finished", "YlGnBu", 0, 1)
 
 
 def _effects(tables: Tables) -> Figure:
@@ -65,11 +69,13 @@ def _effects(tables: Tables) -> Figure:
 def _heatmaps(
     panels: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]], label: str, colours: str, low: float, high: float
 ) -> Figure:
-    widths = [0.5 * len(values.columns) + 0.3 for values, _ in panels.values()]
-    height = 0.25 * max(len(values) for values, _ in panels.values()) + 3
-    size = min(sum(widths) + 1.5 * len(panels) + 1.2, MAX_INCHES), min(height, MAX_INCHES)
-    figure = Figure(size, layout="constrained")
-    axes = figure.subplots(1, len(panels), squeeze=False, width_ratios=widths)[0]
+    shapes = [values.shape for values, _ in panels.values()]
+    across, width = min(len(panels), PANELS_ACROSS), 0.5 * max(columns for _, columns in shapes) + 1.8
+    heights = [0.25 * max(shapes[start : start + across])[0] + 0.3 for start in range(0, len(shapes), across)]
+    size = across * width + 1.2, sum(heights) + 1.9 * len(heights) + 1
+    figure = Figure(np.minimum(size, MAX_INCHES).tolist(), layout="constrained")
+    grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
+    axes = [figure.add_subplot(grid[number]) for number in range(len(panels))]
     for ax, (title, (values, texts)) in zip(axes, panels.items(), strict=True):
         palette = colormaps[colours].with_extremes(bad="0.85")
         image = ax.imshow(values.to_numpy(dtype=float), palette, vmin=low, vmax=high, aspect="auto")
