@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 torch = pytest.importorskip("torch")
 
 from camus.errors import MethodError  # noqa: E402
-from camus_plugins.blocks.neural.layers import Sparse  # noqa: E402
 from camus_plugins.blocks.neural.losses import mean_discrepancy  # noqa: E402
+from camus_plugins.blocks.neural.sparse import Sparse  # noqa: E402
 from camus_plugins.blocks.neural.training import Batches, encoded, stalled, train  # noqa: E402
 
 

@@ -83,5 +83,47 @@ def test_scdart_estimates_the_weight_outside_the_links_without_bias():
     torch.manual_seed(0)
     links = (torch.rand(50, 100) < 0.3).float()
     activity = Activity(csr_array(links.numpy()), 16).requires_grad_(False)
-    exact = ((activity.first @ activity.rest[0].weight.T @ activity.rest[3].weight.T).abs() * (1 - links)).sum()
+    first, second, third = (layer.weight for layer in activity.layers[::3])
+    exact = ((first @ second.T @ third.T).abs() * (1 - links)).sum()
     assert np.mean([activity.stray_weight() for _ in range(100)]) == pytest.approx(exact.item(), rel=0.02)
+
+
+@pytest.mark.parametrize("method", [pytest.param(name, marks=needs(name)) for name in ("multivi", "cobolt")])
+def test_the_sides_are_joined_only_by_the_pairing_of_the_bridge(method):
+    task, truth = easy_chromatin_task()
+    unpaired = replace(task.bridge.query, peaks=task.bridge.query.peaks.take(np.random.default_rng(0).permutation(300)))
+    task = replace(task, bridge=replace(task.bridge, query=unpaired))
+    assert np.mean(run_on(registry().annotators[method], task, epochs=10, learning_rate=3e-3).labels == truth) < 0.7
+
+
+def test_cobolt_experts_multiply_as_densities_do():
+    from camus_plugins.annotators.cobolt import product_of_experts
+
+    grid, experts = np.linspace(-8, 8, 4001), [(1.0, 0.5), (-2.0, 3.0)]
+    density = np.exp(-sum((grid - mean) ** 2 / (2 * variance) for mean, variance in [*experts, (0, 2)]))
+    mean, log_variance = product_of_experts([(torch.tensor(m), torch.tensor(v).log()) for m, v in experts], 2)
+    assert mean.item() == pytest.approx(np.average(grid, weights=density), abs=1e-4)
+    assert log_variance.exp().item() == pytest.approx(np.cov(grid, aweights=density, ddof=0), abs=1e-4)
+
+
+def test_mmd_ma_never_forms_the_kernel_and_gets_the_same_terms():
+    from camus_plugins.annotators.mmd_ma import KernelMap
+
+    torch.manual_seed(0)
+    cells = torch.nn.functional.normalize(torch.randn(40, 6))
+    side, kernel = KernelMap(cells, 3), cells @ cells.T
+    codes = kernel @ side.weights
+    penalty = (side.weights.T @ codes - torch.eye(3)).norm() + (codes @ codes.T - kernel).norm()
+    torch.testing.assert_close((side(), side.penalty()), (codes, penalty))
+
+
+def test_unioncom_recovers_the_order_of_a_shuffled_and_scaled_copy():
+    from camus_plugins.annotators.unioncom.matching import soft_matching
+
+    torch.manual_seed(0)
+    points, order = torch.rand(20, 2) ** 3, torch.randperm(20)
+    matching = soft_matching(
+        torch.cdist(points, points)[order][:, order] * 10, torch.cdist(points, points) * 20, 1, 2000
+    )
+    assert (matching.argmax(dim=1) == order).float().mean() >= 0.8
+    assert matching.sum(dim=1).numpy() == pytest.approx(1, abs=0.1)

@@ -2,13 +2,14 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from camus.compute import nearest, neighbour_average, one_hot, unit_rows
 from camus.data import Embedding, Task
 from camus_plugins.blocks.neural.inputs import binarised
-from camus_plugins.blocks.neural.layers import Sparse, TypeHead
+from camus_plugins.blocks.neural.layers import TypeHead
+from camus_plugins.blocks.neural.sparse import SparseLinear
 from camus_plugins.blocks.neural.training import Batches, Rows, encoded, start, train
 from camus_plugins.catalogue.network_options import ScJointOptions
 
@@ -25,13 +26,13 @@ def embed(task: Task, options: ScJointOptions) -> Embedding:
 
 def _stage(task: Task, options: ScJointOptions, device: str, guesses: np.ndarray | None) -> Embedding:
     sides = task.reference, task.query
-    encoder = nn.Linear(task.query.n_genes, options.dimensions).to(device)
+    encoder = SparseLinear(task.query.n_genes, options.dimensions).to(device)
     head = TypeHead(options.dimensions, task, options.supervised).to(device)
     parameters = [*encoder.parameters(), *head.parameters()]
     centres = torch.randn(task.n_types, options.dimensions).to(device)  # the authors never update them
 
     def encode(side: int, rows: np.ndarray) -> Tensor:
-        return Sparse(binarised(sides[side].x[rows]), device) @ encoder.weight.T + encoder.bias
+        return encoder(binarised(sides[side].x[rows]))
 
     def loss(rows: Rows, epoch: int) -> Tensor:
         reference, query = encode(0, rows[0]), encode(1, rows[1])

@@ -15,7 +15,7 @@ from camus.data import Prediction, Task
 from camus.errors import MethodWarning
 from camus_plugins.annotators.came.graph import build_graph
 from camus_plugins.annotators.came.network import Batch, Network
-from camus_plugins.blocks.wrapping import torch_device
+from camus_plugins.blocks.neural.training import start, train
 from camus_plugins.catalogue.options import CameOptions
 
 EPOCHS_PER_CHECK = 5
@@ -23,8 +23,7 @@ SMOOTHING = 0.1
 
 
 def transfer(task: Task, options: CameOptions) -> Prediction:
-    device = torch_device(options.device)
-    torch.manual_seed(task.seed)
+    device = start(task.seed, options.device)
     rng = np.random.default_rng(task.seed)
     graph = build_graph(task, options)
     references, queries = (
@@ -47,22 +46,25 @@ def transfer(task: Task, options: CameOptions) -> Prediction:
             return np.asarray(torch.softmax(network.eval()(cells, "query"), dim=1).cpu().numpy())
 
     best_agreement, best_epoch, best_state = -math.inf, options.epochs, None
-    for epoch in range(1, options.epochs + 1):
-        n_right = 0
-        for step in range(epoch * len(references), (epoch + 1) * len(references)):
-            cells = batch(step % n_batches)
-            logits = network.train()(cells, "reference")
-            optimiser.zero_grad()
-            _loss(logits, cells.labels, weights, options).backward()
-            optimiser.step()
-            n_right += int((logits.argmax(dim=1) == cells.labels).sum())
+    n_right = np.zeros(options.epochs)
+
+    def loss(step: int, epoch: int) -> Tensor:
+        cells = batch(((epoch + 1) * len(references) + step) % n_batches)
+        logits = network.train()(cells, "reference")
+        n_right[epoch] += int((logits.argmax(dim=1) == cells.labels).sum())
+        return _loss(logits, cells.labels, weights, options)
+
+    def checkpoint(losses: list[float]) -> bool:
+        nonlocal best_agreement, best_epoch, best_state
+        epoch = len(losses)
         due = options.checkpoint == "ami" and epoch >= options.warm_up and epoch % EPOCHS_PER_CHECK == 0
-        if due and n_right / len(task.reference) > options.min_training_accuracy:
+        if due and n_right[epoch - 1] / len(task.reference) > options.min_training_accuracy:
             agreement = adjusted_mutual_information(predict(batch(0)).argmax(axis=1), graph.clusters[queries[0]])
             if agreement > best_agreement:
                 best_agreement, best_epoch, best_state = agreement, epoch, copy.deepcopy(network.state_dict())
-        if options.patience and epoch > max(options.epochs / 2, best_epoch + options.patience):
-            break
+        return options.patience is not None and epoch > max(options.epochs / 2, best_epoch + options.patience)
+
+    train(loss, optimiser, range(len(references)), options.epochs, checkpoint)
     if best_state is not None:
         network.load_state_dict(best_state)
     elif options.checkpoint == "ami":

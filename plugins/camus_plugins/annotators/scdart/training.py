@@ -11,7 +11,7 @@ from camus.compute import leading_singular, log_normalised, nearest
 from camus.data import Embedding, Task
 from camus_plugins.annotators.scdart.diffusion import diffusion_coordinates, random_walk
 from camus_plugins.blocks.neural.inputs import binarised, linked_peaks
-from camus_plugins.blocks.neural.layers import Sparse, TypeHead, hidden
+from camus_plugins.blocks.neural.layers import TypeHead, hidden
 from camus_plugins.blocks.neural.losses import divergence, mean_discrepancy, squared_distances
 from camus_plugins.blocks.neural.training import Batches, Rows, encoded, start, tensor, train
 from camus_plugins.blocks.variable_genes import dispersed_genes
@@ -31,19 +31,14 @@ class Activity(nn.Module):
         super().__init__()
         n_peaks, n_genes = links.shape
         self.peaks_of_gene = links.T.tocsr()
-        self.first = nn.Parameter(torch.empty(n_peaks, width).uniform_(-1, 1) / n_peaks**0.5)
-        self.norm = nn.Sequential(nn.BatchNorm1d(width), nn.LeakyReLU(SLOPE))
-        self.rest = hidden(width, width // 2, n_genes, slope=SLOPE, bias=False)
-
-    def forward(self, peaks: Sparse) -> Tensor:
-        return self.rest(self.norm(peaks @ self.first))
+        self.layers = hidden(n_peaks, width, width // 2, n_genes, slope=SLOPE, bias=False, sparse=True)
 
     def stray_weight(self) -> Tensor:
         """The product's L1 norm outside the links, estimated from a few genes: all of it would cost most of a step."""
-        second, third = (layer.weight for layer in self.rest if isinstance(layer, nn.Linear))
+        first, second, third = (self.layers.get_parameter(f"{place}.weight") for place in (0, 3, 6))
         genes = torch.randperm(len(third))[:PENALISED_GENES].numpy()
         unlinked = 1 - tensor(self.peaks_of_gene[genes].T, str(third.device))
-        return ((self.first @ (third[genes] @ second).T).abs() * unlinked).sum() * len(third) / len(genes)
+        return ((first @ (third[genes] @ second).T).abs() * unlinked).sum() * len(third) / len(genes)
 
 
 def embed(task: Task, options: ScDartOptions) -> Embedding:
@@ -65,7 +60,7 @@ def embed(task: Task, options: ScDartOptions) -> Embedding:
         return encoder(tensor(rna[rows], device))
 
     def from_peaks(rows: np.ndarray) -> Tensor:
-        return encoder(activity(Sparse(chromatin[rows], device)))
+        return encoder(activity.layers(chromatin[rows]))
 
     def loss(rows: Rows, epoch: int) -> Tensor:
         codes = from_rna(rows[0]), from_peaks(rows[1])
