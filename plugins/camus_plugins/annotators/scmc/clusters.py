@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array, hstack
+from scipy.spatial.distance import pdist
 
 from camus.compute import fit_components, group_means, log_normalised, nearest, neighbour_average, one_hot, with_values
 from camus.data import Cells
@@ -42,8 +43,11 @@ def consensus(partitions: np.ndarray, seed: int) -> np.ndarray:
     n_clusters = np.sum(spectrum >= 0.01 * spectrum.sum())
     if n_clusters == 1:
         return np.zeros(len(partitions), dtype=np.int64)
-    rows = np.random.default_rng(seed).permutation(len(partitions))[:LINKED_CELLS]
-    linked = fcluster(linkage(partitions[rows], "average", "hamming"), n_clusters, "maxclust") - 1
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(len(partitions))[:LINKED_CELLS]
+    distances = pdist(partitions[rows], "hamming")
+    distances += rng.uniform(0, 1e-6, len(distances))  # among so many ties, scipy can return a tree that is not one
+    linked = fcluster(linkage(distances, "average"), n_clusters, "maxclust") - 1
     clusters = (members @ group_means(members[rows], linked, linked.max() + 1).T).argmax(axis=1)
     clusters[rows] = linked
     return np.asarray(clusters)
