@@ -117,8 +117,8 @@ def _own_confidence(contest: Contest, best: Candidate) -> np.ndarray:
 
 def _has_evidence(inputs: Inputs) -> np.ndarray:
     """Whether a cell has any count on a gene that some reference shares; without references, on any gene."""
-    x = inputs.query.cells.x
-    if not inputs.references:
+    x = inputs.query.cells.measured.x
+    if not inputs.references or inputs.query.cells.peaks is not None:
         return np.asarray(np.diff(x.indptr) > 0)
     shared = np.any([reference.features.query >= 0 for reference in inputs.references.values()], axis=0)
     return np.asarray(x @ shared.astype(np.float32) > 0)

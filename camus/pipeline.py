@@ -58,7 +58,9 @@ class Run:
 
     def result(self) -> Result:
         if not self.contest.candidates:
-            raise NoResultError.of({candidate.name: candidate.status for candidate in self.candidates})
+            failure = NoResultError.of({candidate.name: candidate.status for candidate in self.candidates})
+            # Without genes or a bridge nothing ties the query to a reference, which is a fault of the input.
+            raise failure if self.inputs.query.cells.n_genes or self.inputs.query.bridge else InputError(str(failure))
         scorer = self.plan.scorer
         scores: Scores = scorer.load()(self.contest, self.plan.options_of(scorer))
         choice = choose(self.contest, self.candidates, scores, self.inputs, self.harmony)

@@ -94,7 +94,7 @@ def test_like_repeats_a_choice_on_new_samples_from_anywhere(query, reference, tm
     monkeypatch.chdir("later")
     new = simulate(seed=13)
     result, first = camus.annotate(new, like="../first", jobs=1), camus.Result.load("../first")
-    assert result.run["config"]["select"] == first.selected
+    assert result.selected == first.selected == "other:scibet"
     assert result.run["config"]["novelty_threshold"] == first.run["config"]["novelty_threshold"]
     assert np.mean(result.labels["best_guess"] == new.obs["cell_type"].replace({"astrocyte": "star"})) > 0.95
 

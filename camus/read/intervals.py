@@ -1,6 +1,7 @@
 """Recognise chromatin data: features that are genomic intervals, and fragments files."""
 
 import gzip
+import re
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,7 @@ COORDINATE_COLUMNS = {
     "end": ("end", "chromend", "stop"),
 }
 WIDEST_PEAKS = 5_000
+FRAGMENT = re.compile(r"\S+\t\d+\t\d+\t(?![\d.]+\t)[^\t]+\t[1-9]\d*(\t[-+.])?\s*")
 
 
 def intervals_of(var: pd.DataFrame) -> pd.DataFrame | None:
@@ -62,9 +64,7 @@ def is_fragments(source: object) -> bool:
     try:
         with open_text(Path(source)) as file:
             lines = iter(lambda: file.readline(10_000), "")
-            rows = [line.split("\t") for line in islice((line for line in lines if line[0] != "#"), 5)]
+            rows = list(islice((line for line in lines if line[0] != "#"), 5))
     except (OSError, EOFError, UnicodeError):
         return False
-    return bool(rows) and all(
-        len(row) in (5, 6) and (row[1] + row[2]).isdigit() and not row[3].replace(".", "").isdigit() for row in rows
-    )
+    return bool(rows) and all(FRAGMENT.fullmatch(line) for line in rows)

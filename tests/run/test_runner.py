@@ -72,6 +72,6 @@ def test_adding_a_reference_changes_no_other_job_and_the_cache_is_reused(query, 
 
 def test_a_method_that_needs_counts_is_skipped_on_log_values(query, reference):
     query.X = query.X.log1p()
-    result = camus.annotate(query, {"r": reference}, "cell_type", modality="spatial")
+    result = camus.annotate(query, {"r": reference}, "cell_type", modality="spatial", query_settings={"kind": "log"})
     assert by_candidate(result, "status")["r:rctd"] == "skipped: needs counts, and query holds log values"
     assert accuracy(result.labels["label"], query) > 0.95

@@ -17,7 +17,7 @@ COMPONENTS = 50
 
 def embed(task: Task, options: BindScOptions) -> Embedding:
     sides = task.reference, task.query
-    genes = np.intersect1d(*(stabilised_genes(cells, options.genes) for cells in sides))
+    genes = np.intersect1d(stabilised_genes(task.reference, options.genes), stabilised_genes(task.query, options.genes))
     x = vstack([log_normalised(cells)[:, genes] for cells in sides], format="csr")
     points = fit_components(x, COMPONENTS, seed=task.seed).project(x).astype(np.float64)
     reference, activity = np.split(points, [len(task.reference)])

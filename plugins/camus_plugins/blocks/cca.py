@@ -23,7 +23,8 @@ def canonical_vectors(reference: csr_array, query: csr_array, n_components: int)
 
 def cross_directions(first: np.ndarray, second: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """From the Gram matrices of A and B: the maps a and b for which A a and B b are the singular vectors of A B'."""
-    jitter = 1e-5 * np.trace(second) / len(second) + 1e-12
+    # Rounding can leave a Gram matrix of few cells slightly indefinite, by a share of its largest eigenvalue.
+    jitter = 1e-6 * np.linalg.norm(second) + 1e-12
     root = cholesky(second.astype(np.float64) + jitter * np.eye(len(second)), lower=True).astype(first.dtype)
     values, vectors = eigh(root.T @ first @ root, subset_by_index=(max(len(root) - k, 0), len(root) - 1))
     singular = np.sqrt(np.maximum(values[::-1], 1e-12))

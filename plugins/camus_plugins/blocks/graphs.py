@@ -20,13 +20,13 @@ def fuzzy_graph(points: np.ndarray, k: int) -> csr_array:
     indices, distances = (found[others].reshape(len(points), k - 1) for found in (indices, distances))
     closest = np.where(distances > 0, distances, distances.max(axis=1, keepdims=True)).min(axis=1, keepdims=True)
     beyond = np.maximum(distances - closest, 0)
-    width = np.maximum(_bandwidths(beyond, np.log2(k)), 1e-3 * distances.mean(axis=1, keepdims=True) + 1e-12)
+    width = np.maximum(bandwidths(beyond, np.log2(k)), 1e-3 * distances.mean(axis=1, keepdims=True) + 1e-12)
     directed = with_values(neighbour_average(indices, len(points)), np.exp(-beyond / width).ravel())
     directed.sort_indices()
     return csr_array(directed + directed.T - directed * directed.T)
 
 
-def _bandwidths(distances: np.ndarray, target: float) -> np.ndarray:
+def bandwidths(distances: np.ndarray, target: float) -> np.ndarray:
     """Bisect, on a log scale, for the widths at which each row's weights sum to `target`."""
     width = distances.max(axis=1, keepdims=True) + np.float32(1e-12)
     for halving in range(20):

@@ -1,7 +1,7 @@
 """The built-in annotators."""
 
 from camus.plugin import Annotator, EmbeddingOptions, Environment, Package
-from camus_plugins.catalogue import options
+from camus_plugins.catalogue import network_options, options
 
 RNA_AND_SPATIAL = ("rna", "spatial")
 EVERY_MODALITY = ("rna", "spatial", "atac")
@@ -147,7 +147,7 @@ ANNOTATORS = (
         form="joint",
         modalities=EVERY_MODALITY,
         needs="counts",
-        options=options.ScanviOptions,
+        options=network_options.ScanviOptions,
         requires=extra("scanvi", "scvi", "scvi-tools"),
         origin="wrapped",
         citation="Xu et al. 2021, Molecular Systems Biology 17:e9620",

@@ -50,7 +50,14 @@ ATAC = replace(
     resolution=0.7,
     min_shared_genes=15,
     min_shared_share=0.05,
-    options={"seurat": {"reduction": "cca"}, "seurat-r": {"reduction": "cca"}},
+    options={
+        "seurat": {"reduction": "cca"},
+        "seurat-r": {"reduction": "cca"},
+        # The recipe of SnapATAC2's tutorial.
+        "scanvi": {"genes": 5000, "min_cells": 5, "likelihood": "nb", "dispersion": "gene-batch"}
+        | {"early_stopping": True, "scvi_epochs": 1000, "scanvi_epochs": 1000},
+    },
+    paper_options={"glue": {"k": 10}, "scdart": {"k": 10}},
     assay="peaks",
     reader="camus_plugins.modalities.atac:read",
 )

@@ -105,14 +105,6 @@ class CameOriginalOptions(Options):
     epochs: Annotated[int, Field(ge=3)] = 350
 
 
-class ScanviOptions(TorchOptions):
-    genes: PositiveInt = 2000
-    layers: PositiveInt = 2
-    dimensions: PositiveInt = 30
-    scvi_epochs: PositiveInt | None = None
-    scanvi_epochs: PositiveInt = 20
-
-
 class TangramOptions(TorchOptions):
     epochs: PositiveInt = 500
     markers_per_type: PositiveInt = 100

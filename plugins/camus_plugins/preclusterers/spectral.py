@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from camus.compute import detections, leading_singular, nearest, neighbour_average, row_sums, scale_rows, with_values
 from camus.data import Cells, Neighbourhood
+from camus_plugins.blocks.batches import without_batches
 from camus_plugins.blocks.graphs import leiden
 
 FEATURES = 250_000
@@ -14,7 +15,7 @@ NEIGHBOURS = 50
 
 
 def neighbourhood(cells: Cells, seed: int) -> Neighbourhood:
-    points = embedding(cells.measured.x, seed)
+    points = without_batches(embedding(cells.measured.x, seed), cells.batch, seed)
     directed = neighbour_average(nearest(points, points, NEIGHBOURS + 1)[0][:, 1:], len(points))
     graph = csr_array((directed + directed.T > 0).astype(np.float32))
     return Neighbourhood(graph, leiden(graph, seed))

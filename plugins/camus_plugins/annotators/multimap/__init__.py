@@ -8,7 +8,7 @@ from camus.data import Embedding, Task
 from camus_plugins.annotators.multimap.layout import lay_out
 from camus_plugins.blocks.centred import Centred, principal_directions
 from camus_plugins.blocks.geometry import geometry_inputs, nearest_others, typical_total
-from camus_plugins.blocks.graphs import _bandwidths
+from camus_plugins.blocks.graphs import bandwidths
 from camus_plugins.catalogue.integration import MultiMapOptions
 
 MANY_CELLS = 10_000
@@ -34,7 +34,7 @@ def joint_graph(own: tuple[np.ndarray, np.ndarray], shared: tuple[np.ndarray, np
             indices, distances = nearest(shared[target], shared[source], count)
         beyond = distances - distances[:, :1]
         # Between sets, as in the original, the nearest cell's weight of 1 comes on top of the sum.
-        width = _bandwidths(beyond, np.log2(k) * count / k + (source != target))
+        width = bandwidths(beyond, np.log2(k) * count / k + (source != target))
         weights = np.exp(-beyond / np.maximum(width, 1e-3 * distances.mean(axis=1, keepdims=True) + 1e-12))
         return with_values(neighbour_average(indices, len(own[target])), weights.ravel())
 

@@ -18,7 +18,7 @@ SHIFTS = (-20_000, -12_000, -6_000, 6_000, 12_000, 20_000)
 # Two builds of one species agree on a few percent of the genome, which alone can double the share near start sites.
 JUDGED_PEAKS, ENRICHMENT = 500, 5
 # In very shallow data the most open peaks are largely chance, so more are judged and less is asked.
-SHALLOW, SHALLOW_PEAKS, SHALLOW_ENRICHMENT = 0.01, 2000, 1.6
+SHALLOW, SHALLOW_PEAKS, SHALLOW_ENRICHMENT = 0.01, 2000, 1.35
 
 
 def check_build(peaks: Cells, intervals: pd.DataFrame, genes: pd.DataFrame, sides: str) -> float:
