@@ -108,9 +108,8 @@ def test_overlaps_are_those_of_half_open_intervals(first, second):
         ),
         (
             "a.gtf",
-            lines(
-                'chr{0}\tsrc\texon\t{1}\t{1}\t.\t{3}\t.\tgene_id "{4}";\nchr{0}\tsrc\texon\t{2}\t{2}\t.\t{3}\t.\tgene_id "{4}";'
-            ),
+            lines('chr{0}\tsrc\texon\t{1}\t{1}\t.\t{3}\t.\tgene_id "{4}";')
+            + lines('chr{0}\tsrc\texon\t{2}\t{2}\t.\t{3}\t.\tgene_id "{4}";'),
         ),
         ("a.gff3", "##gff-version 3\n" + lines("{0}\tsrc\tgene\t{1}\t{2}\t.\t{3}\t.\tID=gene:x{4};Name={4}")),
     ],

@@ -10,12 +10,13 @@ from scipy.special import logsumexp
 
 from camus.compute import blocks, row_sums, softmax, with_values
 from camus.data import Cells
-from camus_plugins.chromatin.effects import PSEUDOCOUNT, fitted_margins
+from camus_plugins.chromatin.effects import fitted_margins
 
 # Counts of one cell are not independent evidence: however many it has, they weigh no more than this many.
 EFFECTIVE_COUNTS = 2000
 FITTED_VALUES, FITTED_CELLS = 30_000_000, 5_000
 PRIOR_CELLS = 3
+PSEUDOCOUNT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +43,13 @@ class Counts:
         return np.asarray(raw / (1 + self.depths[:, None] / EFFECTIVE_COUNTS))
 
     def openness(self, effects: np.ndarray, belief: np.ndarray) -> np.ndarray:
-        return fitted_margins(effects, self.by_peak, self.depths @ belief)[0]
+        return fitted_margins(effects, self.by_peak + PSEUDOCOUNT, self.depths @ belief)[0]
 
-    def mixture(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The peaks' openness and the types' shares that explain these cells best."""
+    def mixture(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The peaks' openness and the types' shares that explain these cells best, and how well.
+
+        That is the log likelihood per count, less that of one profile for all cells.
+        """
         shares = np.full(effects.shape[1], 1 / effects.shape[1], np.float32)
         belief, summed = np.tile(shares, (len(self.depths), 1)), self.x @ np.log(effects)
         for _ in range(30):
@@ -53,15 +57,10 @@ class Counts:
             raw = summed - self.depths[:, None] * np.log(openness @ effects / openness.sum())
             belief = softmax(raw / (1 + self.depths[:, None] / EFFECTIVE_COUNTS) + np.log(shares))
             shares = shares_of(belief)
-        return openness, shares
-
-    def gain(self, effects: np.ndarray, openness: np.ndarray, shares: np.ndarray) -> float:
-        """The mixture's log likelihood per count, less that of one profile for all cells."""
         common = self.by_peak + PSEUDOCOUNT
-        moved = self.x @ np.log(openness / openness.sum() / (common / common.sum()))
-        weights = 1 + self.depths / EFFECTIVE_COUNTS
-        mixed = logsumexp(self.likelihood(effects, openness) * weights[:, None] + np.log(shares), axis=1)
-        return float((mixed + moved).sum() / max(self.depths.sum(), 1))
+        moved = self.by_peak @ np.log(openness / openness.sum() / (common / common.sum()), dtype=np.float64)
+        mixed = logsumexp(raw + np.log(shares), axis=1).sum(dtype=np.float64)
+        return openness, shares, float((mixed + moved) / max(self.depths.sum(), 1))
 
 
 def fitted_rows(cells: Cells) -> np.ndarray:

@@ -14,7 +14,6 @@ from camus.data import Task, step
 COUPLING, PROMOTER_DISCOUNT = 0.4, 0.4
 COUPLING_VARIANCE = 0.1
 PRIOR_COUNTS = 4
-PSEUDOCOUNT = 0.3
 
 
 @step
@@ -68,7 +67,7 @@ class Prior:
 
 def fitted_margins(effects: np.ndarray, by_peak: np.ndarray, by_type: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The openness of each peak and the scale of each type with which the effects add up to these totals."""
-    by_peak, by_type = by_peak.astype(np.float32) + PSEUDOCOUNT, by_type.astype(np.float32) + 1e-3
+    by_peak, by_type = by_peak.astype(np.float32) + 1e-6, by_type.astype(np.float32) + 1e-3
     scale = by_type
     for _ in range(3):
         openness = by_peak / (effects @ scale)
@@ -79,9 +78,9 @@ def fitted_margins(effects: np.ndarray, by_peak: np.ndarray, by_type: np.ndarray
 def _expected(effects: np.ndarray, tallies: Sequence[np.ndarray]) -> np.ndarray:
     expected = np.full_like(effects, 1e-9)
     for tally in tallies:
-        by_peak = tally @ np.ones(tally.shape[1], np.float32)
-        openness, scale = fitted_margins(effects, by_peak, np.ones(len(tally), np.float32) @ tally)
-        expected += effects * scale * (openness * by_peak / (by_peak + PSEUDOCOUNT))[:, None]
+        margins = tally @ np.ones(tally.shape[1], np.float32), np.ones(len(tally), np.float32) @ tally
+        openness, scale = fitted_margins(effects, *margins)
+        expected += effects * scale * openness[:, None]
     return expected
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import eye_array
 
-from camus.compute import TEMPERATURE, blocks, softmax
+from camus.compute import TEMPERATURE, softmax
 from camus.data import Cells, Memo, Task, step
 from camus.errors import MethodError
 from camus_plugins.annotators import profile_match
@@ -13,8 +13,7 @@ from camus_plugins.catalogue.options import ProfileMatchOptions
 from camus_plugins.chromatin.counts import Counts, fitted_rows, likelihood_of_all
 from camus_plugins.chromatin.effects import Prior
 
-# A bridge is used if its peaks predict its RNA's types by this many standard errors better than by chance.
-PAIRED_FROM = 4
+BRIDGE_WEIGHTS, LEAST_GAIN = (0.15, 0.4, 1), 3e-4
 CLEAR_MATCH, HALF_GAIN = 0.7, 0.002
 
 
@@ -28,7 +27,7 @@ class Evidence:
     gain
         How much better the types explain a count than one common profile does, in nats. Near 0, nothing fits.
     prior, tallies
-        What the likelihood was made from: expression, and the bridge's counts by type if it is usable.
+        What is known of each peak: from expression, and the bridge's counts by type if it is usable.
     """
 
     likelihood: np.ndarray
@@ -50,17 +49,24 @@ def first_evidence(task: Task) -> Evidence:
     rows = fitted_rows(query.measured)
     sample = Counts.of(query.measured.take(rows))
     prior = _prior(task, query, sample)
-    tallies = _bridge_tallies(task.bridge, prior) if task.bridge else ()
-    if not (query.n_genes or tallies):
-        raise MethodError("the bridge's peaks do not follow its RNA. Check that its cells are paired, or add --genes")
-    effects = prior.effects(tallies)
-    openness, shares = sample.mixture(effects)
-    likelihood, gain = likelihood_of_all(query.measured, effects, openness), sample.gain(effects, openness, shares)
-    if query.n_genes and query.peaks is not None and query.proximity is None:
-        # Peaks without positions say nothing of genes, so the ready activity speaks for them.
+    offers: list[tuple[np.ndarray, ...]] = [()]
+    if task.bridge:
+        tally = _bridge_tally(task.bridge)
+        offers += [(np.float32(weight) * tally,) for weight in BRIDGE_WEIGHTS]
+    # A bridge counts for as much as it helps to explain the query, so a thin or unpaired one counts for little.
+    fits = [(sample.mixture(prior.effects(tallies)), tallies) for tallies in offers]
+    (openness, shares, gain), tallies = max(fits, key=lambda fit: fit[0][2] - LEAST_GAIN * len(fit[1]))
+    # Genes name the types wherever they can: a bridge's noise alone would shift the shares of similar types.
+    if query.proximity is not None or query.peaks is None:
+        openness, shares, _ = fits[0][0]
+        likelihood = likelihood_of_all(query.measured, prior.effects(), openness)
+    elif query.n_genes:  # peaks without positions say nothing of genes, so the ready activity speaks for them
         activity = first_evidence(replace(task, query=replace(query, peaks=None), bridge=None, memo=Memo()))
-        likelihood, gain = (activity.likelihood + likelihood) / (1 + len(tallies)), max(gain, activity.gain)
-        shares = shares if tallies else activity.shares
+        likelihood, shares, gain = activity.likelihood, activity.shares, max(gain, activity.gain)
+    elif tallies:
+        likelihood = likelihood_of_all(query.measured, prior.effects(tallies), openness)
+    else:
+        raise MethodError("the bridge does not explain the query. Check that its cells are paired, or add --genes")
     return Evidence(likelihood, shares, gain, prior, tallies)
 
 
@@ -80,17 +86,7 @@ def _prior(task: Task, query: Cells, sample: Counts) -> Prior:
     return Prior.of(task, None if query.proximity is None else query.links, sample.by_peak)
 
 
-def _bridge_tallies(bridge: Task, prior: Prior) -> tuple[np.ndarray, ...]:
-    """Its counts by the types of its RNA; nothing if half of its cells cannot predict the other half's."""
+def _bridge_tally(bridge: Task) -> np.ndarray:
+    """Peaks by types: its counts, by the types of its RNA."""
     belief = profile_match.transfer(bridge, ProfileMatchOptions()).probabilities
-    assert belief is not None
-    belief, peaks = belief.astype(np.float32), bridge.query.measured
-    halves = [(Counts.of(peaks.take(rows)), belief[rows]) for rows in blocks(len(peaks), (len(peaks) + 1) // 2)]
-    tallies = [counts.x.T @ known for counts, known in halves]
-    agreement = []
-    for (counts, known), tally in zip(halves, tallies[::-1], strict=True):
-        effects = prior.effects([tally])
-        predicted = softmax(counts.likelihood(effects, counts.openness(effects, known)))
-        agreement.append(((predicted - predicted.mean(axis=0)) * (known - known.mean(axis=0))).sum(axis=1))
-    scores = np.concatenate(agreement)
-    return (tallies[0] + tallies[1],) if scores.mean() > PAIRED_FROM * scores.std() / np.sqrt(len(scores)) else ()
+    return np.asarray(Counts.of(bridge.query.measured).x.T @ np.asarray(belief, np.float32))
