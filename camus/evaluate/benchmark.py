@@ -4,7 +4,6 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -20,55 +19,14 @@ from camus.errors import InputError
 from camus.evaluate.case import NO_TRUTH
 from camus.evaluate.comparison import Comparison
 from camus.evaluate.metrics import annotation_quality
-from camus.evaluate.plots import FIGURES, draw_all
 from camus.evaluate.similarity import read_similarity
 from camus.evaluate.suite import Suite, SuiteTask
 from camus.evaluate.summaries import QUALITIES, best_fixed_method, by_method, judge_scores
+from camus.evaluate.tables import FILES, Benchmark
 from camus.inputs import input_files, name_references
 from camus.pipeline import Run
 from camus.plugin.registry import look_up, registry
 from camus.read.dataset import opened, read_labels
-from camus.result import write_csv
-
-
-@dataclass(frozen=True, eq=False)
-class Benchmark:
-    """
-    Attributes
-    ----------
-    candidates
-        One row per task and candidate: its quality, and a column `score:NAME` for each score.
-    tasks
-        One row per task and result: `best_guess`, and the baselines beside it.
-    summary, methods
-        Means over each group of tasks, by result and by method.
-    selection
-        How well each score chooses a reference, a method, both, or any candidate.
-    metrics, scores, ranking
-        The RNA-to-ATAC benchmark's metrics of each method on each reference, their scaled mean, and the order.
-    diagnostics, types, similarity
-        What is true of each pair of data sets and of its common types, and the similarity in weighted accuracy.
-    differences, effects
-        What each experiment changed, case by case and tested over sources.
-    scaling, exponents
-        Time and memory by size, and their slopes on log scales.
-    """
-
-    candidates: pd.DataFrame
-    tasks: pd.DataFrame
-    summary: pd.DataFrame
-    methods: pd.DataFrame
-    selection: pd.DataFrame
-    metrics: pd.DataFrame
-    scores: pd.DataFrame
-    ranking: pd.DataFrame
-    diagnostics: pd.DataFrame
-    types: pd.DataFrame
-    similarity: pd.DataFrame
-    differences: pd.DataFrame
-    effects: pd.DataFrame
-    scaling: pd.DataFrame
-    exponents: pd.DataFrame
 
 
 def benchmark(
@@ -84,7 +42,6 @@ def benchmark(
     The suite's config is overridden by each task's, then by `config`, then by `settings`.
     """
     compare = [look_up(registry().scorers, name, "score").name for name in compare]
-    files = {field.name: f"{field.name}.csv" for field in fields(Benchmark)}
     suite = suite if isinstance(suite, Suite) else read_yaml(Suite, Path(suite))
     if unknown := suite.named_methods - registry().annotators.keys():
         raise InputError(f"The suite names the method {unknown.pop()!r}. `camus methods` lists those that there are.")
@@ -94,7 +51,7 @@ def benchmark(
         if isinstance(task.similarity, Path):
             read_similarity(task.similarity)
             read.append(task.similarity)
-        written = {(Path(out) / name).resolve() for name in (*files.values(), *FIGURES)} if out else set()
+        written = {(Path(out) / name).resolve() for name in FILES} if out else set()
         if clash := written & {path.resolve() for path in read}:
             raise InputError(f"The benchmark would replace the input {clash.pop()}. Choose another folder.")
     comparison = Comparison(suite)
@@ -110,10 +67,7 @@ def benchmark(
         **comparison.tables(),
     )
     if out is not None:
-        Path(out).mkdir(parents=True, exist_ok=True)
-        for name, file in files.items():
-            write_csv(getattr(result, name), Path(out) / file)
-        draw_all(vars(result), Path(out))
+        result.save(Path(out))
     return result
 
 
