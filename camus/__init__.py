@@ -8,6 +8,7 @@ from camus.errors import CamusError, InputError, NoResultError
 if TYPE_CHECKING:
     from camus.api import annotate, rank, score
     from camus.config import Config
+    from camus.estimate.train import train_estimator
     from camus.evaluate.benchmark import benchmark
     from camus.inspection import inspect
     from camus.result import Result
@@ -24,6 +25,7 @@ __all__ = [
     "inspect",
     "rank",
     "score",
+    "train_estimator",
 ]
 
 # Loaded on first use, so that workers, plugins and `camus --help` start without pandas and anndata.
@@ -33,6 +35,7 @@ _HOMES = {
     "score": "camus.api",
     "benchmark": "camus.evaluate.benchmark",
     "inspect": "camus.inspection",
+    "train_estimator": "camus.estimate.train",
     "Config": "camus.config",
     "Result": "camus.result",
 }

@@ -118,8 +118,10 @@ class Scores:
     tie_margin
         Scores this close to the best are reported as tied with it.
     support
-        Optionally cells by types, from 0 to 1: the belief that a cell is of a type or one of its subtypes. It gives
-        the confidence, chooses among subtypes, and fills the best guess where the selected candidate abstains.
+        Optionally cells by types, from 0 to 1: the belief that a cell is of a type or one of its subtypes. It chooses
+        among subtypes, and fills the best guess where the selected candidate abstains.
+    likeness
+        Optionally a function from labels and groups of cells to named signals per cell, for the estimator.
     notes
         What the scorer could not see, for the run's warnings.
     """
@@ -129,3 +131,4 @@ class Scores:
     tie_margin: float = 0.01
     support: np.ndarray | None = None
     notes: Sequence[str] = ()
+    likeness: Callable[[np.ndarray, np.ndarray], Mapping[str, np.ndarray]] | None = None

@@ -1,4 +1,4 @@
-"""The way of the data: run jobs, harmonise labels, combine, score, choose. Every command goes through here."""
+"""The way of the data: run jobs, harmonise labels, combine, score, choose, estimate. Every command comes here."""
 
 import pkgutil
 import tempfile
@@ -16,6 +16,7 @@ from camus.choose import choose
 from camus.contest import Candidate, Contest, Reference, Scores
 from camus.data import Neighbourhood
 from camus.errors import InputError, NoResultError, describe
+from camus.estimate.assess import assess
 from camus.inputs import Inputs
 from camus.panel import Panel
 from camus.plan import Plan
@@ -63,12 +64,16 @@ class Run:
             raise failure if self.inputs.query.cells.n_genes or self.inputs.query.bridge else InputError(str(failure))
         scorer = self.plan.scorer
         scores: Scores = scorer.load()(self.contest, self.plan.options_of(scorer))
-        choice = choose(self.contest, self.candidates, scores, self.inputs, self.harmony)
+        assessor = self.plan.assessor
+        evidence = scores if assessor is scorer else assessor.load()(self.contest, self.plan.options_of(assessor))
+        choice = choose(self.contest, self.candidates, scores, self.inputs.query, self.harmony, self.plan.config.select)
+        trust = assess(self.contest, evidence, choice, self.inputs, self.plan)
         stages = self.plan, self.inputs, self.harmony, self.panel
         warnings = [*(warning for stage in stages for warning in stage.warnings), *scores.notes, *choice.warnings]
         record = run_record(self.plan, self.inputs, self.runner.seeds, self.confusions, warnings)
         record["preclustering"] = {"resolution": self.resolution, "clusters": int(self.contest.clusters.max()) + 1}
-        return Result(choice.labels, choice.ranking, choice.candidates, self.harmony.table(), record)
+        record["verdict"] = trust.verdict
+        return Result(trust.labels, trust.ranking, choice.candidates, self.harmony.table(), record)
 
     def _combine(self) -> None:
         for strategy in self.plan.strategies if self.contest.candidates else ():

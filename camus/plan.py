@@ -6,16 +6,21 @@ from typing import Any
 
 from camus.config import Config, validate
 from camus.errors import InputError
+from camus.estimate.estimator import Estimator
 from camus.plugin import Annotator, Modality, Options, Preclusterer, Scorer, Strategy
 from camus.plugin.registry import look_up, registry
 from camus.plugin.specs import Component
 
 DEFAULT_PANEL, PAPER_PANEL, EVERY_METHOD = "fast", "paper", "all"
+NOVELTY_THRESHOLD = 0.4
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`config` has every default filled in, so it repeats the run. `bystanders` are run and scored, but not chosen."""
+    """`config` has every default filled in, so it repeats the run. `bystanders` are run and scored, but not chosen.
+
+    `scorer` ranks the candidates; `assessor`, the modality's own scorer, gives the estimator its signals.
+    """
 
     config: Config
     modality: Modality
@@ -24,6 +29,8 @@ class Plan:
     preclusterer: Preclusterer
     strategies: list[Strategy]
     scorer: Scorer
+    assessor: Scorer
+    estimator: Estimator
     options: dict[str, Options]
     bystanders: frozenset[str] = frozenset()
     warnings: list[str] = field(default_factory=list)
@@ -66,10 +73,26 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
         "strategies": tuple(strategy.name for strategy in strategies),
         "resolution": config.resolution or modality.resolution,
         "harmonise": not paper if config.harmonise is None else config.harmonise,
+        "reject": modality.rejects_novel and not paper if config.reject is None else config.reject,
+        "novelty_threshold": NOVELTY_THRESHOLD if config.novelty_threshold is None else config.novelty_threshold,
     }
+    assessor, estimator = look_up(plugins.scorers, modality.scorer, "score"), Estimator.load(config.estimator)
     models = {path: _model_owner(path) for path in config.models}
     config = config.model_copy(update=resolved)
-    return Plan(config, modality, methods, models, chosen, strategies, scorer, options, bystanders, warnings)
+    return Plan(
+        config,
+        modality,
+        methods,
+        models,
+        chosen,
+        strategies,
+        scorer,
+        assessor,
+        estimator,
+        options,
+        bystanders,
+        warnings,
+    )
 
 
 def _options(config: Config, modality: Modality) -> dict[str, Options]:

@@ -17,10 +17,15 @@ def print_result(result: "camus.Result", out: Path) -> None:
     for warning in result.warnings:
         click.echo(f"Warning: {warning}", err=True)
     ranking = result.ranking
-    print_table(ranking[["candidate", "score", "camus_score"]][ranking["status"] == "ok"].head(SHOWN_CANDIDATES))
+    shown = ranking[["candidate", "score", "camus_score", "estimated_accuracy"]]
+    print_table(shown[ranking["selected"] | (ranking["status"] == "ok")].head(SHOWN_CANDIDATES))
     if n_failed := int((ranking["status"] != "ok").sum()):
-        click.echo(f"{n_failed} of {len(ranking)} candidates gave no usable labels; ranking.csv has the reasons.")
+        click.echo(f"{n_failed} of {len(ranking)} candidates are out of the running; ranking.csv has the reasons.")
     click.echo(f"Selected {result.selected}. Labels for {len(result.labels):,} cells are in {out / 'labels.csv'}")
+    if counts := [f"{n:,} {status}" for status, n in result.labels["status"].value_counts().items() if status != "ok"]:
+        click.echo(f"Flagged cells: {', '.join(counts)}.")
+    if result.verdict:
+        click.echo(f"Verdict: {result.verdict['message']}")
 
 
 def print_table(table: "DataFrame") -> None:

@@ -14,19 +14,19 @@ from camus.read.dataset import opened, read_labels
 
 Planned = tuple[SuiteTask, Config]
 
-ORIGINAL, REMOVAL = "original", "type removed"
+ORIGINAL, REMOVAL, ONE_REFERENCE, WRONG_TISSUE = "original", "type removed", "one reference", "wrong tissue"
 # Every type of a larger query is removed in turn; of a smaller one, a few.
 LARGE_QUERY, REMOVALS_IF_SMALL = 500, 3
 
 
-def widened(planned: Sequence[Planned]) -> Iterator[tuple[str, Planned]]:
+def widened(planned: Sequence[Planned], *, derive: bool = True) -> Iterator[tuple[str, Planned]]:
     """Each task and those derived from it, with the kind of each. All keep their original's `source`."""
     for task, config in planned:
-        task = task.model_copy(update={"source": task.source or str(task.query)})
+        task = task.model_copy(update={"source": task.origin})
         yield ORIGINAL if task.changes is None else "derived", (task, config)
-        if task.changes is None and task.references:
+        if derive and task.changes is None and task.references:
             rng = np.random.default_rng(zlib.crc32(task.title.encode()))
-            strangers = [other for other, _ in planned if other.source != task.source and other.references]
+            strangers = [other for other, _ in planned if other.origin != task.origin and other.references]
             panel = np.array([method.name for method in make_plan(config, annotate=True).methods])
             for number, (kind, update) in enumerate(_variants(task, config, strangers, rng)):
                 # Users also run fewer methods, and these tasks are many.
@@ -51,9 +51,9 @@ def _variants(
         for name in rng.permutation(types)[:REMOVALS_IF_SMALL].tolist():
             yield "types dropped", changing(references=Change(drop_types=(name,)))
     for reference in task.references if len(task.references) > 1 else ():
-        yield "one reference", {"references": (reference,)}
+        yield ONE_REFERENCE, {"references": (reference,)}
     for stranger in rng.permutation(len(strangers))[:2]:
-        yield "wrong tissue", {"references": some(strangers[stranger].references)}
+        yield WRONG_TISSUE, {"references": some(strangers[stranger].references)}
     yield "types dropped", changing(references=Change(types=0.6))
     yield "few types", changing(query=Change(types=0.4, skew=1))
     yield "label noise", changing(references=Change(label_noise=rng.uniform(0.2, 0.7)))

@@ -127,6 +127,8 @@ class Modality:
         query that is more than a matrix of genes.
     has_coordinates
         Whether `obsm["spatial"]` is read.
+    rejects_novel
+        Whether novel cells are labelled unknown by default. If not, they are only flagged.
     diagnose
         Optionally "module:function" from a `Task` to the reference types that its genes cannot separate, as
         triples: a type, the type that it is mistaken for, and how often.
@@ -150,4 +152,5 @@ class Modality:
     assay: Literal["genes", "peaks"] = "genes"
     reader: str | None = None
     has_coordinates: bool = False
+    rejects_novel: bool = False
     diagnose: str | None = None

@@ -84,14 +84,6 @@ def test_wrong_tissue_references(blood):
 
 
 @needs_data
-@pytest.mark.parametrize("reference", ["pancreas_human_xin", "brain_human_darmanis"])
-def test_a_wrong_tissue_alone_gives_no_confident_labels(blood, reference):
-    result = camus.annotate(blood, rna(reference), "cell_type", **QUICK)
-    assert (result.labels["confidence"] > 0.8).mean() < 0.05
-    assert any("resemble no type" in warning for warning in result.warnings)
-
-
-@needs_data
 def test_markers_overrule_a_reference_with_swapped_names(blood, markers):
     honest, mislabelled = (anndata.read_h5ad(rna(f"blood_human_{name}")) for name in ("zanini", "zheng"))
     mislabelled.obs["cell_type"] = swapped(truth_of(mislabelled), "b cell", "t cell")

@@ -18,7 +18,9 @@ FOLDS = 8
 def transfer(task: Task, options: PeakMatchOptions) -> Prediction:
     first, peaks = first_evidence(task), task.query.measured
     if task.bridge and not first.tallies:
-        warnings.warn("the bridge was not used: it does not help to explain the query's peaks", MethodWarning, stacklevel=2)
+        warnings.warn(
+            "the bridge was not used: it does not help to explain the query's peaks", MethodWarning, stacklevel=2
+        )
     rows, belief, shares = fitted_rows(peaks), first.belief.astype(np.float32), first.shares
     sample, folds = Counts.of(peaks.take(rows)), np.array_split(rows, FOLDS)
     parts = [Counts.of(peaks.take(fold)) for fold in folds]

@@ -24,6 +24,7 @@ RNA = Modality(
     resolution=0.4,
     min_shared_genes=50,
     min_shared_share=0.15,
+    rejects_novel=True,
 )
 SPATIAL = replace(
     RNA,
@@ -34,6 +35,7 @@ SPATIAL = replace(
     min_shared_genes=15,
     options={"profile-match": {"count_power": 1}},  # imaging counts are not inflated by amplification
     has_coordinates=True,
+    rejects_novel=False,
     diagnose="camus_plugins.modalities.spatial:inseparable_types",
 )
 ATAC = replace(
@@ -59,6 +61,7 @@ ATAC = replace(
     },
     paper_options={"glue": {"k": 10}, "scdart": {"k": 10}},
     assay="peaks",
+    rejects_novel=False,
     reader="camus_plugins.modalities.atac:read",
 )
 MODALITIES = RNA, SPATIAL, ATAC

@@ -1,10 +1,12 @@
 """The default score: the share of the weighted vote that a candidate's labels get. It sees type names."""
 
+from functools import partial
+
 import numpy as np
 
 from camus.contest import SINGLE, Candidate, Contest, Scores
 from camus_plugins.catalogue.options import VoteOptions
-from camus_plugins.evidence.fit import fit_of
+from camus_plugins.evidence.likeness import likeness
 from camus_plugins.evidence.tally import belief, held_out_agreement
 from camus_plugins.evidence.voters import expression_match, smoothness
 from camus_plugins.evidence.witnesses import MARKERS, contradictions, witnesses
@@ -12,7 +14,6 @@ from camus_plugins.strategies.consensus import NAME as CONSENSUS
 
 SUBTYPE_WEIGHT = 0.1
 COARSE_WEIGHT = 0.01  # among equals, the finer annotation comes first
-POOR_FIT = 0.5
 BLIND = (
     "Without a reference or markers, the score sees only the query's clusters and agreement between the candidates. "
     "It cannot see wrong names that most of them share, or labels smoothed over the clusters. Add --ref or --markers."
@@ -35,13 +36,8 @@ def score(contest: Contest, options: VoteOptions) -> Scores:
         signals["marker_match"] = np.array([np.nan_to_num(match).mean() for match in matches])
     if contest.references:
         signals["expression_match"] = np.array([np.nan_to_num(_own_match(contest, c)).mean() for c in candidates])
-        fit = fit_of(contest, vocabulary.likeliest(within))
-        within = within * fit[:, None]
-        if np.median(fit[np.diff(contest.query.x.indptr) > 0]) < POOR_FIT:
-            within /= 2  # in another tissue, even a good fit is usually with a mere relative of the cell's type
-            notes.append("Most cells resemble no type of any reference well. Check the tissue, and the labels by eye.")
     tie_margin = max(0.005, 0.25 / np.sqrt(len(contest.query)))
-    return Scores(np.array(values), signals, tie_margin, within, notes)
+    return Scores(np.array(values), signals, tie_margin, within, notes, partial(likeness, contest))
 
 
 def _agreement(contest: Contest, candidate: Candidate, within: np.ndarray) -> float:

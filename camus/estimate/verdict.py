@@ -1,0 +1,62 @@
+"""One plain answer for a run: accept, review these types, or no reference fits."""
+
+from typing import Any
+
+import pandas as pd
+
+from camus.estimate.status import LOW_COUNT, NOVEL
+
+ACCEPT, REVIEW, NO_FIT = "accept", "review", "no reference fits"
+ACCEPTED_FROM, NO_FIT_BELOW = 0.8, 0.35
+LIKELY_MISFIT, POSSIBLE_MISFIT = 0.5, 0.1
+# A type is worth a review if it has this many cells and this share of them, and they are this doubtful.
+NOTABLE_CELLS, NOTABLE_SHARE = 10, 0.005
+DOUBTFUL_CONFIDENCE, DOUBTFUL_NOVELTY = 0.6, 0.3
+NAMED_TYPES = 8
+
+
+def nothing_fits(accuracy: float, misfit: float) -> bool:
+    return accuracy < NO_FIT_BELOW or misfit > LIKELY_MISFIT
+
+
+def verdict(
+    labels: pd.DataFrame, selected: pd.Series, misfit: float, *, has_references: bool, validated: bool
+) -> dict[str, Any]:
+    """For run.json. `selected` is the winner's row of the ranking."""
+    accuracy, low, high = (float(selected[name]) for name in ("estimated_accuracy", "estimate_low", "estimate_high"))
+    review = _doubtful_types(labels)
+    named = ", ".join(review[:NAMED_TYPES]) + (f" and {len(review) - NAMED_TYPES} more" if review[NAMED_TYPES:] else "")
+    if has_references and nothing_fits(accuracy, misfit):
+        outcome, review = NO_FIT, []
+        advice = (
+            "No reference fits: most cells resemble no type of any reference. Check its tissue and the data's depth."
+        )
+    elif review:
+        outcome, advice = REVIEW, f"Review these types: {named}."
+    elif not has_references:
+        outcome, advice = REVIEW, "Review every type: without a reference, the names could not be checked."
+    elif accuracy < ACCEPTED_FROM or misfit > POSSIBLE_MISFIT:
+        outcome, advice = REVIEW, "Review every type: none stands out, but the references fit only loosely."
+    else:
+        outcome, advice = ACCEPT, "Accept."
+    caveat = "" if validated else "; not validated for this modality"
+    return {
+        "outcome": outcome,
+        "review": review,
+        "estimate_validated": validated,
+        "message": f"{advice} Estimated accuracy {accuracy:.0%} (90% interval {low:.0%} to {high:.0%}{caveat}).",
+    }
+
+
+def _doubtful_types(labels: pd.DataFrame) -> list[str]:
+    """Those with the most doubtful cells first."""
+    judged = labels.loc[labels["status"] != LOW_COUNT, ["best_guess", "confidence", "status"]]
+    by_type = judged.assign(novel=judged["status"] == NOVEL).groupby("best_guess")
+    types = by_type.agg(cells=("novel", "size"), novel=("novel", "mean"), confidence=("confidence", "mean"))
+    notable = types["cells"] >= max(NOTABLE_CELLS, NOTABLE_SHARE * len(judged))
+    # A new type often hides as a corner of a large known one.
+    hiding = types["novel"] * types["cells"] >= max(NOTABLE_CELLS, 6 * NOTABLE_SHARE * len(judged))
+    doubtful = types[
+        notable & ((types["confidence"] < DOUBTFUL_CONFIDENCE) | (types["novel"] > DOUBTFUL_NOVELTY) | hiding)
+    ]
+    return list((doubtful["cells"] * (1 - doubtful["confidence"])).sort_values(ascending=False).index)
