@@ -1,6 +1,6 @@
 """Each method's peak memory, in a process of its own, on snare_cortex resampled to any number of cells.
 
-Training is cut to one epoch, and solvers to a few iterations: their memory does not grow as they run.
+Training is cut to one epoch (GLUE's to three steps), and solvers to three iterations: memory does not grow later.
 """
 
 import argparse
@@ -18,9 +18,12 @@ from common import DATA, measured, resampled
 SNARE = DATA / "atac" / "snare_cortex"
 BRIEF = {"epochs": 1, "iterations": 3}
 ONE_METHOD = """
-import json, sys, joblib
+import functools, json, sys, joblib
 from camus.plugin.registry import registry
 from camus.testing import run_on
+if sys.argv[1].startswith("glue"):  # even one epoch takes minutes
+    from ignite.engine import Engine
+    Engine.run = functools.partialmethod(Engine.run, epoch_length=3)
 run_on(registry().annotators[sys.argv[1]], joblib.load(sys.argv[2]).task(0), **json.loads(sys.argv[3]))
 """
 

@@ -61,6 +61,13 @@ def test_peaks_without_links_are_refused(method):
         run_on(registry().annotators[method], task)
 
 
+@needs("glue")
+def test_glue_refuses_a_handful_of_cells():
+    task = easy_chromatin_task()[0]
+    with pytest.raises(MethodError, match="at least 100 cells"):
+        run_on(registry().annotators["glue"], replace(task, query=task.query.take(np.arange(5))))
+
+
 def test_scjoint_sees_only_whether_a_gene_is_detected():
     task, scjoint = easy_chromatin_task()[0], registry().annotators["scjoint"]
     squared = replace(task, query=Cells(task.query.x.power(2)), reference=Cells(task.reference.x.power(2)))

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, vstack
 
 from camus.compute import fit_components, log_normalised, lsi
 from camus.data import Cells, Embedding, Task
+from camus.errors import MethodError
 from camus_plugins.annotators.glue.guidance import balancing_weights, guidance_graph
 from camus_plugins.blocks.neural.inputs import linked_peaks
 from camus_plugins.blocks.variable_genes import stabilised_genes
@@ -17,6 +18,7 @@ from camus_plugins.blocks.wrapping import as_anndata, neutral_names, torch_devic
 from camus_plugins.catalogue.network_options import GlueOptions
 
 BURN_IN_SHARE = 1 / 6  # as in the default schedule
+MIN_CELLS = 100  # scglue fails if its random tenth for validation misses a side
 
 
 def embed(task: Task, options: GlueOptions) -> Embedding:
@@ -41,6 +43,8 @@ def _same_genes(first: csr_array, second: csr_array) -> tuple[np.ndarray, np.nda
 
 def _fit(task: Task, rna: Cells, chromatin: Cells, links: csr_array, options: GlueOptions) -> Embedding:
     """Cells beyond the task's own are the bridge, in the same order on both sides."""
+    if min(len(rna), len(chromatin)) < MIN_CELLS:
+        raise MethodError(f"GLUE needs at least {MIN_CELLS} cells on each side")
     scglue.config.CPU_ONLY = torch_device(options.device) == "cpu"
     scglue.config.GRAPH_SHUFFLE_NUM_WORKERS = 0  # a job keeps to its own process
     scglue.models.nn.autodevice.cache_clear()
