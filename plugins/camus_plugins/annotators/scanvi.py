@@ -13,7 +13,6 @@ UNLABELLED = "unlabelled"
 
 
 def transfer(task: Task, options: ScanviOptions) -> Prediction:
-    options = ScanviOptions(**dict(options))
     x, batches = stacked_counts(task, options.genes, options.min_cells)
     labels = np.array(neutral_names("t", task.labels) + [UNLABELLED] * len(task.query))
     counted = row_sums(x) > 0  # the model takes the log of a cell's total
