@@ -33,6 +33,8 @@ class Run:
         # Before the jobs, not beside them: threaded linear algebra crawls when it has to share cores.
         neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         neighbourhood = replace(neighbourhood, cluster=cache(neighbourhood.cluster))
+        if inputs.references:
+            inputs.query = runner.mapped(inputs.query)
         self.panel = Panel(plan, inputs, runner)
         self.harmony = self.panel.harmonise()
         self.confusions = self._diagnose()

@@ -32,6 +32,13 @@ def scale_rows(x: csr_array, total: float = 1.0, sums: np.ndarray | None = None)
     return with_values(x, factors)
 
 
+def scale_columns_in_place(x: csr_array, factors: np.ndarray) -> csr_array:
+    """In pieces, since the gathered factors would be as large as the matrix."""
+    for part in blocks(x.nnz, CACHED_VALUES):
+        x.data[part] *= factors[x.indices[part]]
+    return x
+
+
 def normalised(cells: Cells, total: float = 1e4) -> csr_array:
     return scale_rows(cells.x, total)
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from camus.compute.expression import blocks, row_sums, scale_rows, unit_rows, with_values
+from camus.compute.expression import row_sums, scale_columns_in_place, scale_rows, unit_rows
 from camus.data import Cells, step
 
 # Power iterations are rationed to about this many values read. Deep data has a clear spectrum and needs few.
@@ -19,11 +19,9 @@ def inverse_frequencies(x: csr_array) -> np.ndarray:
 
 def log_tfidf(x: csr_array, idf: np.ndarray, *, rescale: bool = False) -> csr_array:
     """Signac's log(1 + 10,000 TF-IDF). With `rescale`, GLUE's: each cell's TF-IDF first sums to 1."""
-    scaled = scale_rows(x, 1e4, x @ idf if rescale else row_sums(x))
-    values = scaled.data
-    for part in blocks(x.nnz, 2**22):  # in pieces, since the gathered weights are as large as the matrix
-        values[part] *= idf[x.indices[part]]
-    return with_values(x, np.log1p(values, out=values))
+    scaled = scale_columns_in_place(scale_rows(x, 1e4, x @ idf if rescale else row_sums(x)), idf)
+    np.log1p(scaled.data, out=scaled.data)
+    return scaled
 
 
 def leading_singular(

@@ -12,7 +12,7 @@ AMBIGUOUS_BELOW = 0.5
 LOW_SHARE, LOW_FEATURES = 0.2, 150
 MARKERS_PER_TYPE, MIN_CELLS = 15, 10
 # Mixed: at least this far towards both types' marker levels, and this many spreads beyond the cells of its label.
-MIXED_LEVEL, MIXED_SPREADS = 0.45, 2.5
+MIXED_LEVEL, MIXED_SPREADS = 0.3, 2.2
 
 
 def statuses(low: np.ndarray, mixed: np.ndarray, novel: np.ndarray, confidence: np.ndarray) -> np.ndarray:

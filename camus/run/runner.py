@@ -75,6 +75,12 @@ class Runner:
         path = self._dumped(f"{key}.model", inputs)
         return self._submit(name, annotator, str(annotator.model_code), Form("pretrained"), path, key)
 
+    def mapped(self, dataset: Dataset) -> Dataset:
+        """The data set on the file that the workers map, so that its memory can be freed and their steps reused."""
+        mapped = replace(dataset, cells=joblib.load(self._stored(dataset), mmap_mode="r"))
+        vars(mapped)["fingerprint"] = dataset.fingerprint  # spares hashing it again
+        return mapped
+
     def close(self) -> None:
         if self._pool:
             self._pool.close()

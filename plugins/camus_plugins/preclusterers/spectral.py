@@ -3,7 +3,15 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from camus.compute import detections, leading_singular, nearest, neighbour_average, row_sums, scale_rows, with_values
+from camus.compute import (
+    detections,
+    leading_singular,
+    nearest,
+    neighbour_average,
+    scale_columns_in_place,
+    scale_rows,
+    with_values,
+)
 from camus.data import Cells, Neighbourhood
 from camus_plugins.blocks.batches import without_batches
 from camus_plugins.blocks.graphs import leiden
@@ -24,12 +32,12 @@ def neighbourhood(cells: Cells, seed: int) -> Neighbourhood:
 def embedding(x: csr_array, seed: int) -> np.ndarray:
     """The leading eigenvectors of the cells' normalised cosine graph, which is never formed."""
     weights = _feature_weights(x)
-    x = with_values(x, x.data * weights[x.indices])
-    x = scale_rows(x, sums=np.sqrt(row_sums(with_values(x, x.data**2))))
-    degrees = x @ (x.T @ np.ones(x.shape[0], np.float32)) - 1
+    lengths = np.sqrt(with_values(x, x.data**2) @ weights**2) + np.float32(1e-12)
+    degrees = (x @ (weights**2 * (x.T @ (1 / lengths)))) / lengths - 1
     # A cell that shares nothing with any other would get an eigenvector of its own.
     degrees = np.maximum(degrees, max(np.quantile(degrees, 0.01), 1e-3))
-    vectors, singular, _ = leading_singular(scale_rows(x, sums=np.sqrt(degrees)), COMPONENTS, seed)
+    scaled = scale_columns_in_place(scale_rows(x, sums=lengths * np.sqrt(degrees)), weights)
+    vectors, singular, _ = leading_singular(scaled, COMPONENTS, seed)
     # Those are the vectors of the graph with its self-loops; without them, each eigenvalue is lower by this much.
     values = singular**2 - (vectors**2).T @ (1 / degrees)
     return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
