@@ -55,7 +55,8 @@ def by_candidate(result, column="score"):
 
 
 def saved(adata, path):
-    adata.copy().write_h5ad(path)
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        adata.copy().write_h5ad(path)
     return path
 
 

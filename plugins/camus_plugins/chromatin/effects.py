@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from camus.compute import group_means, row_sums, scale_rows
 from camus.data import Task, step
 
-# Chromatin follows about the square root of expression; the most open peaks, promoters, follow it less.
-COUPLING, PROMOTER_DISCOUNT = 0.4, 0.4
+# Chromatin follows one of these powers of expression; the most open peaks, promoters, follow it less.
+COUPLINGS, PROMOTER_DISCOUNT = (0.4, 0.2, 0.1, 0.05), 0.4
 COUPLING_VARIANCE = 0.1
 PRIOR_COUNTS = 4
 
@@ -33,6 +33,7 @@ class Prior:
 
     changes: np.ndarray
     kinship: np.ndarray
+    coupling: float = COUPLINGS[0]
 
     @classmethod
     def of(cls, task: Task, links: csr_array | None, openness: np.ndarray) -> Self:
@@ -53,7 +54,7 @@ class Prior:
 
         Counts first correct how closely each peak follows its genes, then kindred types together, then each type.
         """
-        effects = np.exp(COUPLING * self.changes)
+        effects = np.exp(self.coupling * self.changes)
         if not tallies:
             return np.asarray(effects)
         seen = np.sum(tallies, axis=0)

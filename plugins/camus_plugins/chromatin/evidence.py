@@ -11,7 +11,7 @@ from camus.errors import MethodError
 from camus_plugins.annotators import profile_match
 from camus_plugins.catalogue.options import ProfileMatchOptions
 from camus_plugins.chromatin.counts import Counts, fitted_rows, likelihood_of_all
-from camus_plugins.chromatin.effects import Prior
+from camus_plugins.chromatin.effects import COUPLINGS, Prior
 
 BRIDGE_WEIGHTS, LEAST_GAIN = (0.15, 0.4, 1), 3e-4
 CLEAR_MATCH, HALF_GAIN = 0.7, 0.002
@@ -49,16 +49,19 @@ def first_evidence(task: Task) -> Evidence:
     rows = fitted_rows(query.measured)
     sample = Counts.of(query.measured.take(rows))
     prior = _prior(task, query, sample)
-    offers: list[tuple[np.ndarray, ...]] = [()]
+    # Too strong a coupling would hand every cell to whichever type claims least, so the query decides it.
+    priors = [replace(prior, coupling=coupling) for coupling in COUPLINGS] if prior.changes.any() else [prior]
+    by_genes, prior = max(((sample.mixture(own.effects()), own) for own in priors), key=lambda fit: fit[0][2])
+    fits: list[tuple[tuple[np.ndarray, np.ndarray, float], tuple[np.ndarray, ...]]] = [(by_genes, ())]
     if task.bridge:
+        # A bridge counts for as much as it helps to explain the query, so a thin or unpaired one counts for little.
         tally = _bridge_tally(task.bridge)
-        offers += [(np.float32(weight) * tally,) for weight in BRIDGE_WEIGHTS]
-    # A bridge counts for as much as it helps to explain the query, so a thin or unpaired one counts for little.
-    fits = [(sample.mixture(prior.effects(tallies)), tallies) for tallies in offers]
+        offers = [(np.float32(weight) * tally,) for weight in BRIDGE_WEIGHTS]
+        fits += [(sample.mixture(prior.effects(tallies)), tallies) for tallies in offers]
     (openness, shares, gain), tallies = max(fits, key=lambda fit: fit[0][2] - LEAST_GAIN * len(fit[1]))
     # Genes name the types wherever they can: a bridge's noise alone would shift the shares of similar types.
     if query.proximity is not None or query.peaks is None:
-        openness, shares, _ = fits[0][0]
+        openness, shares, _ = by_genes
         likelihood = likelihood_of_all(query.measured, prior.effects(), openness)
     elif query.n_genes:  # peaks without positions say nothing of genes, so the ready activity speaks for them
         activity = first_evidence(replace(task, query=replace(query, peaks=None), bridge=None, memo=Memo()))
