@@ -39,6 +39,18 @@ tasks:
   - {<<: *bridged, group: bad bridge, name: thinned bridge, changes: {bridge: {reads: 0.1}, seed: 22}}
   - {<<: *bridged, group: bad bridge, name: shuffled bridge, changes: {bridge: {shuffle: true}, seed: 23}}
 
+  # Without our own method, and with more voters.
+  - <<: *snare
+    name: published methods
+    group: other methods
+    changes: {query: {cells: 2000}, seed: 24}
+    config: &published {methods: [seurat, bindsc, conos, liger, uinmf, scmc, stabmap, knn]}
+  - <<: *snare
+    name: published methods on half of the types
+    group: other methods
+    changes: {query: {types: 0.5, cells: 1500}, seed: 25}
+    config: *published
+
   # Too sparse, and too few shared genes, for any method: a run on these must say so.
   - name: scicar_kidney
     group: hopeless

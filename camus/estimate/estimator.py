@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from camus.errors import InputError
 from camus.estimate import paper
-from camus.estimate.linear import Linear
+from camus.estimate.linear import Linear, Ranges
 from camus.estimate.observe import BLIND, Observation
 from camus.estimate.signals import candidate_signals, cell_signals
 from camus.plugin import Options
@@ -21,8 +21,6 @@ DEFAULT = Path(__file__).with_name("default")
 MAX_BYTES = 5_000_000
 # An interval grows by its own width for each half of a feature's trained range that a run lies outside it.
 WIDENING, MOST_WIDENING = 2, 3
-
-Ranges = dict[str, tuple[float, float]]
 
 
 class CellModels(Options):

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from camus.estimate.estimator import AccuracyModels, CellModels, Estimator, Ranges
-from camus.estimate.linear import Linear, log_loss, median_loss, quantile_loss
+from camus.estimate.estimator import AccuracyModels, CellModels, Estimator
+from camus.estimate.linear import Linear, log_loss, median_loss, quantile_loss, ranges_of
 from camus.estimate.observe import BLIND, PAPER_FEATURES, Observation
 from camus.estimate.signals import candidate_signals, cell_signals
 from camus.estimate.widen import ONE_REFERENCE, ORIGINAL, REMOVAL, WRONG_TISSUE
@@ -79,10 +79,6 @@ def training_table(cases: Sequence[Case], estimator: Estimator) -> pd.DataFrame:
         marks = {"selected": table.index == case.selected, "accuracy": case.accuracy}
         tables.append(table.assign(case=number, **origin, basis=case.seen.basis, **marks))
     return pd.concat(tables, ignore_index=True)
-
-
-def feature_ranges(table: pd.DataFrame) -> Ranges:
-    return {str(name): (float(values.min()), float(values.max())) for name, values in table.items()}
 
 
 def _weights(cases: Sequence[Case]) -> np.ndarray:
@@ -161,7 +157,6 @@ def _accuracy_models(cases: Sequence[Case], draft: Estimator, fallback: Accuracy
     own = signals.drop(columns=of_run.drop("mean_novelty"))
     # Most of the paper's features only name the query, so they are held back.
     ridge = {name: 1 if name in PAPER_FEATURES else 0.004 for name in own}
-    own = own.assign(cells=0)  # the estimate must not run away with a size far outside the trained ones
     correction = Linear.fit(own, median_loss(table["implied_odds"].to_numpy(), truth), weights * ~strangers, ridge)
     hopeless = strangers & (truth < HOPELESS)
     telling = table["selected"] & (hopeless | (truth > USEFUL))
@@ -173,7 +168,7 @@ def _accuracy_models(cases: Sequence[Case], draft: Estimator, fallback: Accuracy
         correction=correction,
         misfit=misfit,
         spread=Linear(weights={}),
-        ranges=feature_ranges(signals.filter([*PAPER_FEATURES, "mean_match", "mean_recall"])),
+        ranges=ranges_of(signals.filter([*PAPER_FEATURES, "mean_match", "mean_recall"])),
     )
     table = models.centre(table)
     usual = weights * np.where(table["kind"].isin([ORIGINAL, ONE_REFERENCE, REMOVAL]), 1, 0.2)

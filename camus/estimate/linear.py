@@ -5,16 +5,21 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import expit
 
 from camus.plugin import Options
 
+Ranges = dict[str, tuple[float, float]]
 Loss = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Linear(Options):
+    """A signal is held within its `bounds`, the values that were trained on, so that no estimate runs away."""
+
     weights: dict[str, float]
     bias: float = 0.0
+    bounds: Ranges = Field(default_factory=dict)
 
     @classmethod
     def fit(
@@ -38,7 +43,7 @@ class Linear(Options):
             return shares @ losses + penalty @ values**2 / 2, x.T @ (shares * slopes) + penalty * values
 
         bias, *values = minimize(objective, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B").x
-        return cls.of(values / sd, bias - values @ (mean / sd))
+        return cls.of(values / sd, bias - values @ (mean / sd)).model_copy(update={"bounds": ranges_of(signals)})
 
     @classmethod
     def of(cls, weights: pd.Series, bias: float = 0.0) -> Self:
@@ -47,8 +52,15 @@ class Linear(Options):
     def predict(self, table: pd.DataFrame) -> np.ndarray:
         """A signal that the run lacks counts as 0."""
         present = (name for name in self.weights if name in table)
-        terms = (self.weights[name] * np.nan_to_num(table[name].to_numpy()) for name in present)
+        values = {name: np.nan_to_num(table[name].to_numpy()) for name in present}
+        terms = (
+            self.weights[name] * np.clip(x, *self.bounds.get(name, (-np.inf, np.inf))) for name, x in values.items()
+        )
         return np.asarray(sum(terms, np.full(len(table), self.bias)))
+
+
+def ranges_of(table: pd.DataFrame) -> Ranges:
+    return {str(name): (round(float(values.min()), 4), round(float(values.max()), 4)) for name, values in table.items()}
 
 
 def log_loss(marks: np.ndarray) -> Loss:

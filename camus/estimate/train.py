@@ -16,7 +16,8 @@ from camus.errors import InputError
 from camus.estimate import paper, validate
 from camus.estimate.cases import run_cases
 from camus.estimate.estimator import FILE, Estimator, PaperModel
-from camus.estimate.fitting import COVERAGE, MIN_CASES, Case, feature_ranges, fit, training_table
+from camus.estimate.fitting import COVERAGE, MIN_CASES, Case, fit, training_table
+from camus.estimate.linear import ranges_of
 from camus.estimate.observe import BLIND, PAPER_FEATURES
 from camus.estimate.widen import ORIGINAL, widened
 from camus.evaluate.benchmark import plan_suite
@@ -124,7 +125,7 @@ def _paper_form(
     # With one tissue, the spread of its own accuracies stands in: errors on the rows it was fitted on would flatter.
     errors = (usual["estimate"] - usual["accuracy"]) if len(usual) else table["accuracy"] - table["accuracy"].median()
     predictor.save_space()
-    model = PaperModel(spread=errors.abs().quantile(COVERAGE), ranges=feature_ranges(table[PAPER_FEATURES]))
+    model = PaperModel(spread=errors.abs().quantile(COVERAGE), ranges=ranges_of(table[PAPER_FEATURES]))
     return model, [row for row in _marks("paper", by_tissue, by_row, validated) if row["folds"] != UNVALIDATED]
 
 

@@ -13,7 +13,7 @@ from camus.data import Cells
 from camus_plugins.chromatin.effects import fitted_margins
 
 # Counts of one cell are not independent evidence: however many it has, they weigh no more than this many.
-EFFECTIVE_COUNTS = 2000
+EFFECTIVE_COUNTS = 500
 FITTED_VALUES, FITTED_CELLS = 30_000_000, 5_000
 PRIOR_CELLS = 3
 PSEUDOCOUNT = 0.3
@@ -39,8 +39,10 @@ class Counts:
 
     def likelihood(self, effects: np.ndarray, openness: np.ndarray) -> np.ndarray:
         """Cells by types, as logarithms, up to a constant per cell."""
-        raw = self.x @ np.log(effects) - self.depths[:, None] * np.log(openness @ effects / openness.sum())
-        return np.asarray(raw / (1 + self.depths[:, None] / EFFECTIVE_COUNTS))
+        return self._normalised(self.x @ np.log(effects), effects, openness)
+
+    def _normalised(self, summed: np.ndarray, effects: np.ndarray, openness: np.ndarray) -> np.ndarray:
+        return np.asarray(summed - self.depths[:, None] * np.log(openness @ effects / openness.sum()))
 
     def openness(self, effects: np.ndarray, belief: np.ndarray) -> np.ndarray:
         return fitted_margins(effects, self.by_peak + PSEUDOCOUNT, self.depths @ belief)[0]
@@ -54,8 +56,8 @@ class Counts:
         belief, summed = np.tile(shares, (len(self.depths), 1)), self.x @ np.log(effects)
         for _ in range(30):
             openness = self.openness(effects, belief)
-            raw = summed - self.depths[:, None] * np.log(openness @ effects / openness.sum())
-            belief = softmax(raw / (1 + self.depths[:, None] / EFFECTIVE_COUNTS) + np.log(shares))
+            raw = self._normalised(summed, effects, openness)
+            belief = softmax(raw + np.log(shares))
             shares = shares_of(belief)
         common = self.by_peak + PSEUDOCOUNT
         moved = self.by_peak @ np.log(openness / openness.sum() / (common / common.sum()), dtype=np.float64)
@@ -71,6 +73,11 @@ def fitted_rows(cells: Cells) -> np.ndarray:
 
 def likelihood_of_all(cells: Cells, effects: np.ndarray, openness: np.ndarray) -> np.ndarray:
     return np.vstack([Counts.of(cells.take(rows)).likelihood(effects, openness) for rows in blocks(len(cells))])
+
+
+def tempered(scores: np.ndarray, cells: Cells) -> np.ndarray:
+    """Log scores as probabilities that do not claim more than the counts can show. Their order stays."""
+    return softmax(scores / (1 + np.diff(cells.x.indptr)[:, None] / np.float32(EFFECTIVE_COUNTS)))
 
 
 def shares_of(belief: np.ndarray) -> np.ndarray:

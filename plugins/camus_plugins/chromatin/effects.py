@@ -57,13 +57,15 @@ class Prior:
         effects = np.exp(self.coupling * self.changes)
         if not tallies:
             return np.asarray(effects)
-        seen = np.sum(tallies, axis=0)
+        # Where chromatin follows expression weakly, there is much background, and all its effects are as much smaller.
+        caution = (COUPLINGS[0] / self.coupling) ** 2
+        prior_counts, seen = caution * PRIOR_COUNTS, np.sum(tallies, axis=0)
         expected = _expected(effects, tallies)
         centred = self.changes - (_row_dots(expected, self.changes) / expected.sum(axis=1))[:, None]
-        slopes = _row_dots(seen - expected, centred) / (_row_dots(expected, centred**2) + 1 / COUPLING_VARIANCE)
+        slopes = _row_dots(seen - expected, centred) / (_row_dots(expected, centred**2) + caution / COUPLING_VARIANCE)
         effects *= np.exp(np.clip(slopes, -1, 1)[:, None] * centred)
-        effects *= (seen @ self.kinship + PRIOR_COUNTS) / (_expected(effects, tallies) @ self.kinship + PRIOR_COUNTS)
-        return np.asarray(effects * (seen + PRIOR_COUNTS) / (_expected(effects, tallies) + PRIOR_COUNTS))
+        effects *= (seen @ self.kinship + prior_counts) / (_expected(effects, tallies) @ self.kinship + prior_counts)
+        return np.asarray(effects * (seen + prior_counts) / (_expected(effects, tallies) + prior_counts))
 
 
 def fitted_margins(effects: np.ndarray, by_peak: np.ndarray, by_type: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

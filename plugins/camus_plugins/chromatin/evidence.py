@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import eye_array
 
-from camus.compute import TEMPERATURE, softmax
+from camus.compute import TEMPERATURE
 from camus.data import Cells, Memo, Task, step
 from camus.errors import MethodError
 from camus_plugins.annotators import profile_match
 from camus_plugins.catalogue.options import ProfileMatchOptions
-from camus_plugins.chromatin.counts import Counts, fitted_rows, likelihood_of_all
+from camus_plugins.chromatin.counts import Counts, fitted_rows, likelihood_of_all, tempered
 from camus_plugins.chromatin.effects import COUPLINGS, Prior
 
 BRIDGE_WEIGHTS, LEAST_GAIN = (0.15, 0.4, 1), 3e-4
@@ -37,8 +37,8 @@ class Evidence:
     tallies: tuple[np.ndarray, ...]
 
     @property
-    def belief(self) -> np.ndarray:
-        return softmax(self.likelihood + np.log(self.shares))
+    def scores(self) -> np.ndarray:
+        return np.asarray(self.likelihood + np.log(self.shares))
 
 
 @step
@@ -80,7 +80,9 @@ def chromatin_match(task: Task) -> np.ndarray:
     except MethodError:
         return np.zeros((len(task.query), task.n_types), np.float32)
     level = CLEAR_MATCH * evidence.gain / (evidence.gain + HALF_GAIN) if evidence.gain > 0 else 0
-    return np.asarray(level + TEMPERATURE * np.log(evidence.belief + 1e-3), dtype=np.float32)
+    return np.asarray(
+        level + TEMPERATURE * np.log(tempered(evidence.scores, task.query.measured) + 1e-3), dtype=np.float32
+    )
 
 
 def _prior(task: Task, query: Cells, sample: Counts) -> Prior:
