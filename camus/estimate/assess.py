@@ -48,7 +48,9 @@ def assess(contest: Contest, evidence: Scores, choice: Choice, inputs: Inputs, p
     validated = plan.modality.name in plan.estimator.validated and (
         bool(contest.references) or not contest.query.chromatin
     )
-    judgement = verdict(labels, ranking.iloc[0], estimates.misfit, has_references=judged.any(), validated=validated)
+    judgement = verdict(
+        labels, ranking.iloc[0], estimates.misfit, has_references=bool(judged.any()), validated=validated
+    )
     return Assessment(labels, ranking, judgement)
 
 
@@ -90,7 +92,7 @@ def _label_cells(
 def _probabilities(contest: Contest, evidence: Scores, choice: Choice, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
     """The winner's own or, if it has none, the vote; and the shares of those types in its references."""
     best, vocabulary = choice.best, contest.vocabulary
-    sizes = np.zeros(len(vocabulary))
+    sizes: np.ndarray = np.zeros(len(vocabulary))
     for reference in (reference for reference in contest.references if reference.name in best.references):
         np.add.at(sizes, reference.types, np.bincount(inputs.references[reference.name].data.labels.codes))
     if best.probabilities and best.types is not None:

@@ -52,7 +52,7 @@ def observe(
     voting = [own for own, candidate in zip(labels, contest.candidates, strict=True) if candidate.votes] or labels
     support = evidence.support
     if support is None:
-        support = sum(one_hot(own, len(vocabulary)) for own in voting).toarray() / len(voting)
+        support = np.asarray(sum(one_hot(own, len(vocabulary)).toarray() for own in voting)) / len(voting)
     groups = pd.factorize(contest.cluster(GROUP_RESOLUTION).astype(np.int64) * (len(vocabulary) + 1) + top)[0]
     neighbours, belief = scale_rows(contest.graph), support[cells, top]
     agreement = sum(own == top for own in voting) / len(voting)

@@ -1,5 +1,7 @@
 """The columns that the models read, derived from an observation."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
@@ -18,7 +20,9 @@ def odds(shares: np.ndarray) -> np.ndarray:
 
 def cell_signals(cells: pd.DataFrame, strangeness: Linear | None) -> pd.DataFrame:
     """The cells' own signals, some also as log odds, and the run's means."""
-    added = {f"{name}_odds": odds(cells[name]) for name in ("belief", "probability", "agreement", "neighbour_belief")}
+    added: dict[str, Any] = {
+        f"{name}_odds": odds(cells[name]) for name in ("belief", "probability", "agreement", "neighbour_belief")
+    }
     if strangeness:
         values = strangeness.predict(cells).astype(np.float32)
         baseline = np.quantile(values, BASELINE)
