@@ -80,7 +80,7 @@ class Contest:
     graph, clusters
         The preclusterer's graph of cells, and its clusters at the run's resolution.
     cluster
-        Its clusters at any resolution.
+        Its clusters at any resolution, perhaps roughly.
     markers
         The user's marker genes, as columns of the query, by code of the vocabulary.
     candidates

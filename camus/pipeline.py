@@ -46,7 +46,7 @@ class Run:
             query=inputs.query.cells,
             graph=neighbourhood.graph,
             clusters=clusters,
-            cluster=neighbourhood.cluster,
+            cluster=neighbourhood.rough or neighbourhood.cluster,
             vocabulary=vocabulary,
             references=[
                 Reference(name, partial(prepared.pairing.task, plan.config.seed), vocabulary.codes[name])

@@ -159,7 +159,11 @@ class Pretrained:
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
-    """A preclusterer's view of the query: a symmetric graph of cells, and its clusters at any resolution."""
+    """A preclusterer's view of the query: a symmetric graph of cells, and its clusters at any resolution.
+
+    `rough` is an optional quicker way to nearly the same clusters, for the several that the estimator looks at.
+    """
 
     graph: csr_array
     cluster: Callable[[float], np.ndarray]
+    rough: Callable[[float], np.ndarray] | None = None

@@ -45,9 +45,7 @@ def assess(contest: Contest, evidence: Scores, choice: Choice, inputs: Inputs, p
     if nothing_fits(ranking["estimated_accuracy"].iloc[0], estimates.misfit):
         novel |= estimates.confidence < SPARED_FROM
     labels = _label_cells(contest, evidence, choice, estimates, novel & judged, inputs, reject=bool(plan.config.reject))
-    validated = plan.modality.name in plan.estimator.validated and (
-        bool(contest.references) or not contest.query.chromatin
-    )
+    validated = plan.modality.name in plan.estimator.validated
     judgement = verdict(
         labels, ranking.iloc[0], estimates.misfit, has_references=bool(judged.any()), validated=validated
     )

@@ -37,6 +37,8 @@ def verdict(
         outcome, advice = REVIEW, "Review every type: without a reference, the names could not be checked."
     elif accuracy < ACCEPTED_FROM or misfit > POSSIBLE_MISFIT:
         outcome, advice = REVIEW, "Review every type: none stands out, but the references fit only loosely."
+    elif not validated:
+        outcome, advice = REVIEW, "No type stands out, but check a few markers of each."
     else:
         outcome, advice = ACCEPT, "Accept."
     caveat = "" if validated else "; not validated for this modality"

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 import camus
 from camus.data import Cells
 from camus_plugins.blocks.batches import without_batches
-from camus_plugins.blocks.graphs import fuzzy_graph, leiden
+from camus_plugins.blocks.graphs import fuzzy_graph, leiden, leiden_neighbourhood
 from camus_plugins.blocks.variable_genes import dispersed_genes
 from helpers import needs_data, rna
 
@@ -58,3 +58,11 @@ def test_a_cohorts_clusters_follow_types_and_not_studies():
     labels = camus.rank(files, ["cell_type"]).labels
     assert camus.score(labels["precluster"], labels["sample"]) < 0.1
     assert camus.score(labels["precluster"], labels["best_guess"]) > 0.7
+
+
+def test_rough_clusters_of_a_large_graph_are_nearly_the_exact_ones(monkeypatch):
+    monkeypatch.setattr("camus_plugins.blocks.graphs.EXACT_CELLS", 1000)
+    rng = np.random.default_rng(0)
+    points = rng.normal(0, 2, (12, 10))[rng.integers(12, size=3000)] + rng.normal(size=(3000, 10))
+    found = leiden_neighbourhood(fuzzy_graph(points, 10), 0)
+    assert min(camus.score(found.rough(r), found.cluster(r)) for r in (0.2, 0.8)) > 0.95

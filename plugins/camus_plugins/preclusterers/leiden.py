@@ -6,7 +6,7 @@ import threading
 from camus.compute import fit_components
 from camus.data import Cells, Neighbourhood
 from camus_plugins.blocks.batches import without_batches
-from camus_plugins.blocks.graphs import fuzzy_graph, leiden
+from camus_plugins.blocks.graphs import fuzzy_graph, leiden_neighbourhood
 from camus_plugins.blocks.variable_genes import dispersed_log_values
 from camus_plugins.preclusterers import COMPONENTS, NEIGHBOURS, VARIABLE_GENES
 
@@ -17,4 +17,4 @@ def neighbourhood(cells: Cells, seed: int) -> Neighbourhood:
     x = cells.x if cells.kind == "scaled" else dispersed_log_values(cells, VARIABLE_GENES)
     points = fit_components(x, COMPONENTS, seed=seed).project(x)
     graph = fuzzy_graph(without_batches(points, cells.batch, seed), NEIGHBOURS)
-    return Neighbourhood(graph, leiden(graph, seed))
+    return leiden_neighbourhood(graph, seed)

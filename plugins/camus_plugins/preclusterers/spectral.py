@@ -14,7 +14,7 @@ from camus.compute import (
 )
 from camus.data import Cells, Neighbourhood
 from camus_plugins.blocks.batches import without_batches
-from camus_plugins.blocks.graphs import leiden
+from camus_plugins.blocks.graphs import leiden_neighbourhood
 
 FEATURES = 250_000
 TRIMMED = 0.005
@@ -26,7 +26,7 @@ def neighbourhood(cells: Cells, seed: int) -> Neighbourhood:
     points = without_batches(embedding(cells.measured.x, seed), cells.batch, seed)
     directed = neighbour_average(nearest(points, points, NEIGHBOURS + 1)[0][:, 1:], len(points))
     graph = csr_array((directed + directed.T > 0).astype(np.float32))
-    return Neighbourhood(graph, leiden(graph, seed))
+    return leiden_neighbourhood(graph, seed)
 
 
 def embedding(x: csr_array, seed: int) -> np.ndarray:

@@ -37,7 +37,11 @@ def score(contest: Contest, options: VoteOptions) -> Scores:
     if contest.references:
         signals["expression_match"] = np.array([np.nan_to_num(_own_match(contest, c)).mean() for c in candidates])
     tie_margin = max(0.005, 0.25 / np.sqrt(len(contest.query)))
-    return Scores(np.array(values), signals, tie_margin, within, notes, partial(likeness, contest))
+    # Peaks without genes or a bridge cannot be held against a reference.
+    comparable = contest.query.n_genes or any(reference.task().bridge for reference in contest.references)
+    return Scores(
+        np.array(values), signals, tie_margin, within, notes, partial(likeness, contest) if comparable else None
+    )
 
 
 def _agreement(contest: Contest, candidate: Candidate, within: np.ndarray) -> float:
