@@ -37,14 +37,16 @@ class AccuracyModels(Options):
     ----------
     correction, misfit
         What to add to the log odds that the cells imply, and the log odds that no reference is of the query's tissue.
-    spread, reach, ranges
-        The logarithm of half the 90% interval; the factor that made it hold on unseen tissues; and where it applies.
+    spread, reach, least_spread, ranges
+        The logarithm of half the 90% interval; the factor that made it hold on unseen tissues; a floor, for want of
+        such tissues; and where it applies.
     """
 
     correction: Linear
     misfit: Linear | None
     spread: Linear
     reach: float = 1
+    least_spread: float = 0.02
     ranges: Ranges
 
     def centre(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -109,7 +111,8 @@ class Estimator(Options):
         models = self.accuracy[seen.basis]
         table = models.centre(candidate_signals(seen, novelty, confidence))
         accuracy = table["estimate"].to_numpy()
-        spread = models.reach * np.exp(models.spread.predict(table)) * widening(table, models.ranges)
+        spread = np.maximum(models.reach * np.exp(models.spread.predict(table)), models.least_spread)
+        spread *= widening(table, models.ranges)
         confidence = _with_mean(confidence, accuracy[selected])
         if self.paper:
             accuracy = paper.predict(paper.predictor_in(self._folder), table)

@@ -11,6 +11,8 @@ from camus.estimate.observe import Observation
 
 # Novelty is mostly relative to this quantile of the run: the cells that fit best show what the platform allows.
 BASELINE, RELATIVE = 0.2, 0.75
+# The cells of a type tend to be right or wrong together, so the likeliest accuracy is more extreme than the mean.
+DECISIVENESS = 1.5
 RUN_MEANS = ("belief", "neighbour_agreement", "match", "recall", "exclusive_recall", "precision")
 
 
@@ -19,7 +21,7 @@ def odds(shares: np.ndarray) -> np.ndarray:
 
 
 def cell_signals(cells: pd.DataFrame, strangeness: Linear | None) -> pd.DataFrame:
-    """The cells' own signals, some also as log odds, and the run's means."""
+    """The cells' own signals, some also as log odds or relative to the run's best cells."""
     added: dict[str, Any] = {
         f"{name}_odds": odds(cells[name]) for name in ("belief", "probability", "agreement", "neighbour_belief")
     }
@@ -29,7 +31,7 @@ def cell_signals(cells: pd.DataFrame, strangeness: Linear | None) -> pd.DataFram
         added |= {"baseline": baseline, "standing_out": values - RELATIVE * baseline}
         added |= {"match_deficit": cells["match"] - cells["match"].quantile(0.9)}
         added |= {f"narrow_{name}": np.minimum(cells[name], 0.3) for name in ("margin", "group_margin")}
-    return pd.DataFrame({**cells, **added, **_means(cells)})
+    return pd.DataFrame({**cells, **added})
 
 
 def candidate_signals(seen: Observation, novelty: np.ndarray, confidence: np.ndarray) -> pd.DataFrame:
@@ -37,16 +39,13 @@ def candidate_signals(seen: Observation, novelty: np.ndarray, confidence: np.nda
     sure, strange = confidence[seen.rows], np.nan_to_num(novelty[seen.rows])
     disputed = seen.claims @ ((1 - sure) * (1 - strange)) / len(sure)
     added = {
-        "implied_odds": odds(seen.agrees @ sure / len(sure) + disputed / 2),
-        "decided_odds": odds(seen.agrees @ expit(2 * logit(sure)) / len(sure) + disputed / 2),
+        "implied_odds": odds(seen.agrees @ expit(DECISIVENESS * logit(sure)) / len(sure) + disputed / 2),
+        "expected_odds": odds(seen.agrees @ sure / len(sure) + disputed / 2),
         "agreement_odds": odds(seen.agrees.mean(axis=1)),
         "disputed": disputed,
         "novel_share": seen.agrees @ strange / len(sure),
         "mean_confidence": sure.mean(),
         "mean_novelty": strange.mean(),
     }
-    return pd.DataFrame({**seen.candidates, **added, **_means(seen.cells)})
-
-
-def _means(cells: pd.DataFrame) -> dict[str, float]:
-    return {f"mean_{name}": cells[name].mean() for name in RUN_MEANS if name in cells}
+    means = {f"mean_{name}": seen.cells[name].mean() for name in RUN_MEANS if name in seen.cells}
+    return pd.DataFrame({**seen.candidates, **added, **means})

@@ -25,6 +25,8 @@ from camus.evaluate.suite import Suite
 from camus.plan import NOVELTY_THRESHOLD
 from camus.result import write_csv
 
+# Errors on the tissue that was trained on would flatter. On unseen tissues of other modalities, 90% are within this.
+UNTESTED_SPREAD = 0.2
 TABLE, VALIDATION = "training.csv", "validation.csv"
 BY_TISSUE, BY_ROW, UNVALIDATED = "tissues left out", "rows left out", "none: not validated"
 
@@ -67,13 +69,15 @@ def train_estimator(
 def fit_and_validate(cases: Sequence[Case], out: Path, paper_seconds: float | None = None) -> Training:
     if sum(case.seen.basis != BLIND for case in cases) < MIN_CASES:
         raise InputError(f"An estimator needs at least {MIN_CASES} runs to learn from. Add tasks, or widen them.")
-    shipped = Estimator.load() if (Path(__file__).with_name("default") / FILE).exists() else None
-    whole = fit(cases, shipped).model_copy(update={"validated": validate.validated_modalities(cases)})
+    whole = fit(cases, Estimator.load()).model_copy(update={"validated": validate.validated_modalities(cases)})
     estimates = validate.held_out(cases, whole)
-    accuracy = {
-        basis: models.model_copy(update={"reach": models.reach * validate.reach(cases, estimates, basis)})
-        for basis, models in whole.accuracy.items()
-    }
+    accuracy = dict(whole.accuracy)
+    for basis in accuracy.keys() & {case.seen.basis for case in cases}:
+        tested = any(case.seen.basis == basis and case.modality in whole.validated for case in cases)
+        reach = accuracy[basis].reach * validate.reach(cases, estimates, basis)
+        accuracy[basis] = accuracy[basis].model_copy(
+            update={"reach": reach} if tested else {"least_spread": UNTESTED_SPREAD}
+        )
     estimates = validate.calibrated(cases, estimates)
     table = training_table(cases, whole).assign(
         estimate=np.concatenate([own.accuracy for own in estimates]),
