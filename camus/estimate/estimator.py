@@ -113,7 +113,8 @@ class Estimator(Options):
         accuracy = table["estimate"].to_numpy()
         spread = np.maximum(models.reach * np.exp(models.spread.predict(table)), models.least_spread)
         spread *= widening(table, models.ranges)
-        confidence = _with_mean(confidence, accuracy[selected])
+        if seen.basis != BLIND:  # without references, the estimate is too rough to improve on the cells
+            confidence = _with_mean(confidence, accuracy[selected])
         if self.paper:
             accuracy = paper.predict(paper.predictor_in(self._folder), table)
             spread = self.paper.spread * widening(table, self.paper.ranges)
