@@ -46,9 +46,8 @@ def assess(contest: Contest, evidence: Scores, choice: Choice, inputs: Inputs, p
         novel |= estimates.confidence < SPARED_FROM
     labels = _label_cells(contest, evidence, choice, estimates, novel & judged, inputs, reject=bool(plan.config.reject))
     validated = plan.modality.name in plan.estimator.validated
-    judgement = verdict(
-        labels, ranking.iloc[0], estimates.misfit, has_references=bool(judged.any()), validated=validated
-    )
+    fit = estimates.misfit, float(np.mean(seen.cells.get("impostor", 0)))
+    judgement = verdict(labels, ranking.iloc[0], *fit, has_references=bool(judged.any()), validated=validated)
     return Assessment(labels, ranking, judgement)
 
 

@@ -7,8 +7,10 @@ import pandas as pd
 from camus.estimate.status import LOW_COUNT, NOVEL
 
 ACCEPT, REVIEW, NO_FIT = "accept", "review", "no reference fits"
-ACCEPTED_FROM, NO_FIT_BELOW = 0.8, 0.35
+ACCEPTED_FROM, ACCEPTED_LOW_END, NO_FIT_BELOW = 0.8, 0.6, 0.35
 LIKELY_MISFIT, POSSIBLE_MISFIT = 0.5, 0.1
+# Labels that each cover several distinct populations are at best too coarse. Good runs stay under 0.2.
+LUMPED = 0.3
 # A type is worth a review if it has this many cells and this share of them, and they are this doubtful.
 NOTABLE_CELLS, NOTABLE_SHARE = 10, 0.005
 DOUBTFUL_CONFIDENCE, DOUBTFUL_NOVELTY = 0.6, 0.3
@@ -20,9 +22,9 @@ def nothing_fits(accuracy: float, misfit: float) -> bool:
 
 
 def verdict(
-    labels: pd.DataFrame, selected: pd.Series, misfit: float, *, has_references: bool, validated: bool
+    labels: pd.DataFrame, selected: pd.Series, misfit: float, lumping: float, *, has_references: bool, validated: bool
 ) -> dict[str, Any]:
-    """For run.json. `selected` is the winner's row of the ranking."""
+    """For run.json. `selected` is the winner's row of the ranking; `lumping` is the cells' mean impostor signal."""
     accuracy, low, high = (float(selected[name]) for name in ("estimated_accuracy", "estimate_low", "estimate_high"))
     review = _doubtful_types(labels)
     named = ", ".join(review[:NAMED_TYPES]) + (f" and {len(review) - NAMED_TYPES} more" if review[NAMED_TYPES:] else "")
@@ -35,7 +37,7 @@ def verdict(
         outcome, advice = REVIEW, f"Review these types: {named}."
     elif not has_references:
         outcome, advice = REVIEW, "Review every type: without a reference, the names could not be checked."
-    elif accuracy < ACCEPTED_FROM or misfit > POSSIBLE_MISFIT:
+    elif accuracy < ACCEPTED_FROM or low < ACCEPTED_LOW_END or misfit > POSSIBLE_MISFIT or lumping > LUMPED:
         outcome, advice = REVIEW, "Review every type: none stands out, but the references fit only loosely."
     elif not validated:
         outcome, advice = REVIEW, "No type stands out, but check a few markers of each."
