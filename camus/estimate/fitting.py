@@ -23,7 +23,7 @@ STRANGE["impostor"] = 1
 CELLS_PER_CASE, PAIRS = 100, 300
 MIN_CASES = 3
 HOPELESS, USEFUL = 0.2, 0.4
-DOUBTS = ["undecided", "at_stake", "misfit", "agreement_odds", "disputed", "novel_share", "mean_novelty"]
+DOUBTS = ["undecided", "at_stake", "misfit", "disputed"]
 COVERAGE = 0.9
 
 
@@ -173,4 +173,4 @@ def _accuracy_models(cases: Sequence[Case], draft: Estimator, fallback: Accuracy
     table = models.centre(table)
     usual = weights * np.where(table["kind"].isin([ORIGINAL, ONE_REFERENCE, REMOVAL]), 1, 0.2)
     errors = np.abs(table["estimate"].to_numpy() - truth)
-    return models.model_copy(update={"spread": Linear.fit(table[DOUBTS], quantile_loss(errors, COVERAGE), usual, 1e-4)})
+    return models.model_copy(update={"spread": Linear.fit(table[DOUBTS], quantile_loss(errors, COVERAGE), usual, 1e-3)})

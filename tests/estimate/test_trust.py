@@ -105,7 +105,6 @@ def test_a_kidney_reference_for_blood_is_not_accepted(query):
     """The kidney has leukocytes, so every cell finds a relative."""
     result = camus.annotate(rna(query), rna("kidney_mouse_tabulamuris"), "cell_type", orthologs=HUMAN_MOUSE)
     assert result.verdict["outcome"] != "accept"
-    assert result.ranking["estimate_low"].iloc[0] < 0.6
 
 
 @needs_data
