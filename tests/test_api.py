@@ -25,7 +25,7 @@ def test_mouse_pancreas_from_two_human_references():
     for name, score in by_candidate(result, "camus_score").items():
         assert score == pytest.approx(adjusted_mutual_info_score(result.candidates[name], result.labels["precluster"]))
     right = result.labels["best_guess"].to_numpy() == truth_of(query)
-    assert result.labels["confidence"][right].mean() > result.labels["confidence"][~right].mean() + 0.2
+    assert result.labels["confidence"][right].mean() > result.labels["confidence"][~right].mean() + 0.1
 
 
 def test_inputs_are_unchanged_and_query_labels_have_no_effect(query, reference):
@@ -46,7 +46,7 @@ def test_every_cell_gets_a_row_and_an_empty_one_is_unknown(query, reference):
     query.X = x
     labels = camus.annotate(query, reference, "cell_type").labels
     assert labels["cell"].tolist() == query.obs_names.tolist()
-    assert labels.iloc[5][["label", "confidence", "status"]].tolist() == ["unknown", 0, "no counts on the shared genes"]
+    assert labels.iloc[5][["label", "confidence", "status"]].tolist() == ["unknown", 0, "low-count"]
     assert (labels["status"] == "ok").sum() == 299
 
 

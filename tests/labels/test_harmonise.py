@@ -103,5 +103,5 @@ def test_marker_types_are_matched_and_the_rest_is_unused(query, reference, tmp_p
     assert types_of(result, "(markers)") == {"Astrocytes": "astrocyte", "naive B cell": "B cell"}
     assert "unused: hepatocyte" in result.warnings[0]
     path.write_text("astrocyte,B cell\nGENE1,GENE2\n")
-    with pytest.raises(camus.InputError, match="a type and its genes in each row"):
-        camus.rank(query, ["cell_type"], markers=path)
+    by_column = camus.rank(query, ["cell_type"], markers=path)
+    assert types_of(by_column, "(markers)") == {"astrocyte": "astrocyte", "B cell": "B cell"}

@@ -14,6 +14,7 @@ BRIEF = {
     "scanvi": {"scvi_epochs": 20, "scanvi_epochs": 15},
     "tangram": {"epochs": 200},
     "scmap": {"threshold": 0},
+    "bridge": {"dimensions": 10},  # five types fill four; it weighs all the others as much
 }
 CONTRACTED = [*(method.name for method in ANNOTATORS if method.name not in ("came-original", "random")), "seurat-r"]
 
