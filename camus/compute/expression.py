@@ -1,6 +1,6 @@
 """Normalisation and summaries of cells by genes matrices."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -13,6 +13,11 @@ CACHED_VALUES = 500_000  # a block of this many stays in the processor's cache
 
 def blocks(n_rows: int, size: int = 4096) -> Iterator[slice]:
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def in_blocks(cells: Cells, compute: Callable[[Cells], np.ndarray]) -> np.ndarray:
+    """A row per cell, computed without a copy of all cells' values."""
+    return np.vstack([compute(cells.take(rows)) for rows in blocks(len(cells), 2048)])
 
 
 def with_values(x: csr_array, values: np.ndarray) -> csr_array:

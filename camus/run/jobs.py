@@ -58,7 +58,8 @@ class Pairing:
             batch=np.repeat(np.arange(len(references)), [len(cells) for cells in references]),
             memo=Memo(self.folder / "reference"),
         )
-        merged = memo.get("query", lambda: self.query.merged(query.x, n_features))
+        # From a map of its own, whose pages are released as soon as the merged copy is made.
+        merged = memo.get("query", lambda: self.query.merged(self.query.cells().x, n_features))
         proximity = None if query.proximity is None else self.query.merged(query.proximity, n_features).minimum(1)
         return Task(
             reference=reference,

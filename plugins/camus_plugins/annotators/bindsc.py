@@ -6,21 +6,28 @@ Every product of cells by cells has a rank of at most 50, so it is handled throu
 import numpy as np
 from scipy.sparse import vstack
 
-from camus.compute import fit_components, log_normalised, lsi, unit_rows
+from camus.compute import fit_components, in_blocks, log_normalised, lsi, unit_rows
 from camus.data import Embedding, Task
 from camus_plugins.blocks.cca import cross_directions
 from camus_plugins.blocks.variable_genes import stabilised_genes
 from camus_plugins.catalogue.options import BindScOptions
 
 COMPONENTS = 50
+FITTED_CELLS = 10_000
 
 
 def embed(task: Task, options: BindScOptions) -> Embedding:
     sides = task.reference, task.query
     genes = np.intersect1d(stabilised_genes(task.reference, options.genes), stabilised_genes(task.query, options.genes))
-    x = vstack([log_normalised(cells)[:, genes] for cells in sides], format="csr")
-    points = fit_components(x, COMPONENTS, seed=task.seed).project(x).astype(np.float64)
-    reference, activity = np.split(points, [len(task.reference)])
+    share = min(1, FITTED_CELLS / (len(task.reference) + len(task.query)))
+    rng = np.random.default_rng(task.seed)
+    samples = [cells.take(np.flatnonzero(rng.random(len(cells)) < share)) for cells in sides]
+    x = vstack([log_normalised(cells)[:, genes] for cells in samples], format="csr")
+    components = fit_components(x, COMPONENTS, seed=task.seed)
+    reference, activity = (
+        in_blocks(cells, lambda block: components.project(log_normalised(block)[:, genes])).astype(np.float64)
+        for cells in sides
+    )
     left, right = aligned(reference, activity, lsi(task.query.measured, COMPONENTS).astype(np.float64), options)
     return Embedding(unit_rows(left), unit_rows(right))
 

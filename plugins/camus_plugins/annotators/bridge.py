@@ -5,6 +5,7 @@ from scipy.sparse import csr_array, diags_array
 
 from camus.compute import (
     fit_components,
+    in_blocks,
     inverse_frequencies,
     leading_singular,
     log_normalised,
@@ -38,7 +39,8 @@ def transfer(task: Task, options: BridgeOptions) -> Prediction:
     peaks = log_tfidf(paired.measured.x, idf)
     _, singular, loadings = leading_singular(peaks, options.dimensions, task.seed, mixing=graph.T.tocsr())
     loadings = (loadings / np.maximum(singular, 1e-12))[:, 1:]  # the first component is depth
-    bridge_peaks, query = peaks @ loadings, log_tfidf(task.query.measured.x, idf) @ loadings
+    bridge_peaks = peaks @ loadings
+    query = in_blocks(task.query.measured, lambda block: log_tfidf(block.x, idf) @ loadings)
     to_query, corrected = _corrected(bridge_peaks, query)
 
     codes = (

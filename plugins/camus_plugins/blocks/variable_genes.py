@@ -46,9 +46,8 @@ def stabilised_genes(cells: Cells, n_genes: int) -> np.ndarray:
     sd = np.ones(cells.n_genes)
     sd[varies] = np.sqrt(10 ** _trend(np.log10(mean[varies]), np.log10(variance[varies])))
     ceiling = (mean + sd * np.sqrt(len(cells))).astype(np.float32)
-    capped_mean, capped_variance = column_moments(
-        with_values(cells.x, np.minimum(cells.x.data, ceiling[cells.x.indices]))
-    )
+    capped = ceiling[cells.x.indices]
+    capped_mean, capped_variance = column_moments(with_values(cells.x, np.minimum(cells.x.data, capped, out=capped)))
     spread = (capped_variance + (capped_mean - mean) ** 2 * len(cells) / (len(cells) - 1)) / sd**2
     return np.sort(top_columns(spread, n_genes))
 

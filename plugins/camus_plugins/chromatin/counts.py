@@ -8,13 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
-from camus.compute import blocks, row_sums, softmax, with_values
+from camus.compute import in_blocks, row_sums, softmax, with_values
 from camus.data import Cells
 from camus_plugins.chromatin.effects import fitted_margins
 
 # Counts of one cell are not independent evidence: however many it has, they weigh no more than this many.
 EFFECTIVE_COUNTS = 500
-FITTED_VALUES, FITTED_CELLS = 30_000_000, 5_000
+FITTED_VALUES, FITTED_CELLS = 20_000_000, 5_000
 PRIOR_CELLS = 3
 PSEUDOCOUNT = 0.3
 
@@ -72,7 +72,7 @@ def fitted_rows(cells: Cells) -> np.ndarray:
 
 
 def likelihood_of_all(cells: Cells, effects: np.ndarray, openness: np.ndarray) -> np.ndarray:
-    return np.vstack([Counts.of(cells.take(rows)).likelihood(effects, openness) for rows in blocks(len(cells))])
+    return in_blocks(cells, lambda block: Counts.of(block).likelihood(effects, openness))
 
 
 def tempered(scores: np.ndarray, cells: Cells) -> np.ndarray:
