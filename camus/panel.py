@@ -13,9 +13,8 @@ from camus.labels.sources import LabelSource
 from camus.labels.vocabulary import Vocabulary, recode
 from camus.plan import Plan
 from camus.plugin import Annotator
-from camus.run.jobs import Outcome
-from camus.run.pool import Failure
-from camus.run.runner import Pending, Prepared, Runner
+from camus.run.executor import Failure, Outcome, Pending
+from camus.run.runner import Prepared, Runner
 
 COLUMN = "column"
 

@@ -22,7 +22,9 @@ from camus.panel import Panel
 from camus.plan import Plan
 from camus.record import run_record
 from camus.result import Result
+from camus.run.executor import Executor
 from camus.run.runner import Runner
+from camus.run.scratch import Scratch
 
 
 class Run:
@@ -49,7 +51,7 @@ class Run:
             cluster=neighbourhood.rough or neighbourhood.cluster,
             vocabulary=vocabulary,
             references=[
-                Reference(name, partial(prepared.pairing.task, plan.config.seed), vocabulary.codes[name])
+                Reference(name, partial(runner.task, prepared), vocabulary.codes[name])
                 for name, prepared in self.panel.prepared.items()
             ],
             markers=self._markers(),
@@ -106,7 +108,7 @@ class Run:
         confusions = {}
         for name, prepared in self.panel.prepared.items() if self.plan.modality.diagnose else ():
             types = self.inputs.references[name].data.labels.types
-            found = pkgutil.resolve_name(str(self.plan.modality.diagnose))(prepared.pairing.task(self.plan.config.seed))
+            found = pkgutil.resolve_name(str(self.plan.modality.diagnose))(self.runner.task(prepared))
             confusions[name] = [(types[first], types[second], round(float(rate), 3)) for first, second, rate in found]
         return confusions
 
@@ -126,8 +128,9 @@ def contested(plan: Plan, inputs: Inputs, cache: Path | None) -> Iterator[Run]:
             cache.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot create the folder {cache}: {error.strerror}. Choose another.") from error
-        with closing(Runner(plan, inputs, Path(scratch), cache, progress)) as runner:
-            yield Run(plan, inputs, runner)
+        planned = len(plan.methods) * len(inputs.references) + len(plan.models)
+        with closing(Executor(plan.config, planned, Scratch(Path(scratch)), cache, progress)) as executor:
+            yield Run(plan, inputs, Runner(plan, inputs, executor))
 
 
 def search_resolution(neighbourhood: Neighbourhood, target: float, start: float) -> tuple[float, np.ndarray]:

@@ -18,7 +18,9 @@ from camus.inputs import Inputs, MatchedReference
 from camus.labels.spelling import UNKNOWN
 from camus.plan import Plan
 from camus.read.dataset import Dataset
+from camus.run.executor import Executor
 from camus.run.runner import Prepared, Runner
+from camus.run.scratch import Scratch
 
 NO_TRUTH = ""
 
@@ -76,7 +78,8 @@ class Case:
         """Ready for jobs, which share the cache of the plan."""
         with TemporaryDirectory(prefix="camus-", ignore_cleanup_errors=True) as scratch:
             cache = (plan.config.cache or Path(scratch)).absolute()
-            with closing(Runner(plan, self.inputs, Path(scratch), cache, Progress(disable=True))) as runner:
+            with closing(Executor(plan.config, len(plan.methods), Scratch(Path(scratch)), cache, Progress(disable=True))) as executor:
+                runner = Runner(plan, self.inputs, executor)
                 yield runner, runner.prepare([self.reference], self.reference.data.labels.codes)
 
 

@@ -14,7 +14,7 @@ from camus.evaluate.effects import BALANCED_TYPES, BINARISED, COMMON_TYPES, SUPE
 from camus.evaluate.suite import Experiments
 from camus.plan import Plan
 from camus.plugin import Annotator
-from camus.run.pool import Failure
+from camus.run.executor import Failure
 
 # The boolean option by which a method takes part in the semi-supervised experiment.
 SWITCH = "supervised"

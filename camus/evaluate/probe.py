@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from camus.errors import describe
+from camus.run.scratch import Scratch
 from camus.run.worker import run
 
 
@@ -26,7 +27,8 @@ def main() -> None:
     try:
         pkgutil.resolve_name(job.code)
         wall, cpu = time.perf_counter(), time.process_time()
-        run(job)
+        scratch = Path(sys.argv[1]).parent
+        run(job, Scratch(scratch), scratch)
         times = {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - cpu}
         costs = {"status": "ok", **times, "peak_megabytes": peak_megabytes()}
     except Exception as error:

@@ -54,8 +54,8 @@ def exponents(scaling: pd.DataFrame) -> pd.DataFrame:
 
 def _costs(case: Case, plan: Plan, method: Annotator) -> dict[str, Any]:
     with case.prepared(plan) as (runner, prepared):
-        key, report = f"{plan.config.seed % 16**7:07x}", runner.scratch / "costs.json"
-        job = Job(key, method.code, Form.of(method), plan.options_of(method), prepared.path, runner.scratch / "out.npz")
+        report, reads = runner.scratch.root / "costs.json", (prepared.pairing.key, *prepared.pairing.reads)
+        job = Job("probe", plan.config.seed, method.code, Form.of(method), plan.options_of(method), reads)
         variables = dict.fromkeys(THREAD_VARIABLES, "1") | {"PYTHONPATH": os.pathsep.join(sys.path)}
         command, limit = [sys.executable, "-P", "-m", "camus.evaluate.probe", str(report)], plan.config.timeout
         try:

@@ -13,6 +13,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import cloudpickle
+
 from camus.run.jobs import Job, Outcome
 from camus.run.worker import stop
 
@@ -28,15 +30,15 @@ class Failure:
 class Worker:
     """One process, started on first use and again after it dies."""
 
-    def __init__(self, variables: dict[str, str], log: Path) -> None:
-        self.variables, self.log = variables, log
+    def __init__(self, variables: dict[str, str], scratch: Path, cache: Path) -> None:
+        self.variables, self.scratch, self.cache = variables, scratch, cache
         self.process: subprocess.Popen[bytes] | None = None
 
     def run(self, job: Job, timeout: float) -> Outcome | Failure:
         process = self.process = self.process if self.process and self.process.poll() is None else self._start()
         assert process.stdin and process.stdout
         try:
-            request = pickle.dumps(job)
+            request = cloudpickle.dumps(job)
         except (pickle.PicklingError, AttributeError) as error:
             return Failure(f"its options must be defined at the top of a module: {error}")
         started, timer = time.perf_counter(), threading.Timer(timeout, self.kill)
@@ -51,7 +53,7 @@ class Worker:
             reason = f"timed out after {timeout:g} s" if late else f"crashed: {_cause(process.returncode)}"
         finally:
             timer.cancel()
-        return Outcome.read(job.output) if reason is None else Failure(reason, time.perf_counter() - started)
+        return Failure(reason, time.perf_counter() - started) if reason else Outcome.read(self.cache / f"{job.key}.npz")
 
     def kill(self) -> None:
         if self.process and self.process.returncode is None:
@@ -67,18 +69,18 @@ class Worker:
     def _start(self) -> subprocess.Popen[bytes]:
         self.close()
         variables = os.environ | self.variables
-        command, pipe = [sys.executable, "-P", "-m", "camus.run.worker"], subprocess.PIPE
-        with self.log.open("ab") as log:
+        command, pipe = [sys.executable, "-P", "-m", "camus.run.worker", str(self.scratch), str(self.cache)], subprocess.PIPE
+        with (self.cache / "workers.log").open("ab") as log:
             return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=variables, start_new_session=True)
 
 
 class Pool:
-    def __init__(self, size: int, threads: int, timeout: float, scratch: Path, log: Path) -> None:
+    def __init__(self, size: int, threads: int, timeout: float, scratch: Path, cache: Path) -> None:
         self._timeout, self._executor = timeout, ThreadPoolExecutor(size)
         paths = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         # A killed worker cannot tidy up, so its temporary files go where the run's do.
         variables = {**dict.fromkeys(THREAD_VARIABLES, str(threads)), "PYTHONPATH": paths, "TMPDIR": str(scratch)}
-        self._workers = [Worker(variables, log) for _ in range(size)]
+        self._workers = [Worker(variables, scratch, cache) for _ in range(size)]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)

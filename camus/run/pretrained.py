@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import joblib
 import numpy as np
 
 from camus.compute import normalised
@@ -14,17 +13,19 @@ from camus.genes.names import GeneNames
 from camus.genes.orthologs import PairTable
 from camus.plugin import Modality
 from camus.run.forms import predict_in_blocks
+from camus.run.jobs import Job
+from camus.run.scratch import Scratch
 
 
 @dataclass(frozen=True, eq=False)
 class ModelInputs:
     model: Path
-    query: Path
+    query: str
     genes: GeneNames
     tables: list[PairTable]
     modality: Modality
 
-    def run(self, load: Callable[[Path], Pretrained]) -> tuple[Prediction, list[str]]:
+    def run(self, load: Callable[[Path], Pretrained], job: Job, scratch: Scratch) -> tuple[Prediction, list[str]]:
         """Each of the model's genes gets the sum of the query genes linked to it."""
         model = load(self.model)
         match = match_genes(GeneNames.of(model.genes), self.genes, self.tables)
@@ -35,5 +36,5 @@ class ModelInputs:
             x = normalised(cells) @ match.links.T
             return model.predict(replace(cells, x=x, kind="normalised", memo=Memo()), present)
 
-        query = joblib.load(self.query, mmap_mode="r")
+        query = scratch.cells(self.query)
         return predict_in_blocks(predict, query, len(model.types)), list(model.types)

@@ -1,49 +1,43 @@
-"""Turn references and methods into jobs, and run those that the cache does not hold."""
+"""Turn references and methods into jobs."""
 
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import Any
 
-import joblib
+import cloudpickle
 import numpy as np
-from rich.progress import Progress
 
 from camus import __version__
-from camus.data import Memo
+from camus.data import Task
 from camus.genes.features import shared_features
 from camus.genes.matching import GeneMatch
 from camus.inputs import Inputs, MatchedReference
 from camus.plan import Plan
 from camus.plugin import Annotator
 from camus.read.dataset import Dataset, digest
+from camus.run.executor import Executor, Failure, Pending, finished
 from camus.run.forms import Form
-from camus.run.jobs import Job, Outcome, Pairing, Side
-from camus.run.pool import Failure, Pool
+from camus.run.jobs import Job
+from camus.run.pairing import Pairing, Side
 from camus.run.pretrained import ModelInputs
-
-Pending = Future[Outcome | Failure]
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A pairing on disk. `key` is a hash of its content; `lacking` says why it does not have an input of methods."""
+    """A pairing in the scratch folder. `lacking` says why it does not have an input of methods."""
 
     pairing: Pairing
-    path: Path
-    key: str
     lacking: dict[str, str]
 
 
 class Runner:
-    """`scratch` is private to the run; `cache` outlives it and holds plain arrays only."""
-
-    def __init__(self, plan: Plan, inputs: Inputs, scratch: Path, cache: Path, progress: Progress) -> None:
-        self.plan, self.inputs, self.scratch, self.cache, self.progress = plan, inputs, scratch, cache, progress
+    def __init__(self, plan: Plan, inputs: Inputs, executor: Executor) -> None:
+        self.plan, self.inputs, self.executor, self.scratch = plan, inputs, executor, executor.scratch
         self.seeds: dict[str, int] = {}
-        self._pool: Pool | None = None
-        self._bar = progress.add_task("Annotating", total=0, visible=False)
+
+    def task(self, prepared: Prepared) -> Task:
+        return prepared.pairing.task(self.scratch, self.plan.config.seed)
 
     def prepare(self, references: Sequence[MatchedReference], labels: np.ndarray) -> Prepared:
         """One reference, or several stacked, with a label for each of their cells."""
@@ -52,11 +46,9 @@ class Runner:
         bridged = [reference.bridge for reference in references if reference.bridge]
         if query.bridge and len(bridged) == len(references):
             bridge = self._pairing(query.bridge, datasets, bridged, labels)
-            pairing = replace(
-                pairing, bridge=bridge, folder=self.scratch / digest(pairing.folder.name, bridge.folder.name)
-            )
-        key = pairing.folder.name
-        return Prepared(pairing, self._dumped(f"{key}.pairing", pairing), key, self._lacking(pairing, datasets))
+            pairing = replace(pairing, bridge=bridge, key=digest(pairing.key, bridge.key))
+        self.scratch.put(pairing.key, pairing)
+        return Prepared(pairing, self._lacking(pairing, datasets))
 
     def annotate(self, prepared: Prepared | Failure, annotator: Annotator, name: str) -> Pending:
         if isinstance(prepared, Failure):
@@ -65,25 +57,21 @@ class Runner:
             prepared.lacking[need] for need in (*annotator.inputs, annotator.needs) if need in prepared.lacking
         ]:
             return finished(Failure(f"skipped: {lacking[0]}"))
-        return self._submit(name, annotator, annotator.code, Form.of(annotator), prepared.path, prepared.key)
+        return self._submit(name, annotator, annotator.code, Form.of(annotator), prepared.pairing.key, prepared.pairing.reads)
 
     def apply_model(self, model: Path, annotator: Annotator, name: str) -> Pending:
         query, tables = self.inputs.query, self.inputs.tables
         spellings = [*query.genes.spellings, *(column for table in tables for column in table.columns)]
         key = digest(np.fromfile(model, np.uint8), query.fingerprint, *(s.names.tolist() for s in spellings))
         inputs = ModelInputs(model.absolute(), self._stored(query), query.genes, tables, self.plan.modality)
-        path = self._dumped(f"{key}.model", inputs)
-        return self._submit(name, annotator, str(annotator.model_code), Form("pretrained"), path, key)
+        self.scratch.put(key, inputs)
+        return self._submit(name, annotator, str(annotator.model_code), Form("pretrained"), key, (inputs.query,))
 
     def mapped(self, dataset: Dataset) -> Dataset:
         """The data set on the file that the workers map, so that its memory can be freed and their steps reused."""
-        mapped = replace(dataset, cells=joblib.load(self._stored(dataset), mmap_mode="r"))
+        mapped = replace(dataset, cells=self.scratch.cells(self._stored(dataset)))
         vars(mapped)["fingerprint"] = dataset.fingerprint  # spares hashing it again
         return mapped
-
-    def close(self) -> None:
-        if self._pool:
-            self._pool.close()
 
     def _pairing(
         self, query: Dataset, references: Sequence[Dataset], matches: Sequence[GeneMatch], labels: np.ndarray
@@ -94,7 +82,7 @@ class Runner:
         key = digest(*(dataset.fingerprint for dataset in (query, *references)), *content)
         sides = tuple(map(Side, map(self._stored, references), features.references))
         return Pairing(
-            self.scratch / key, Side(self._stored(query), features.query), sides, labels, features.names, links
+            key, Side(self._stored(query), features.query), sides, labels, features.names, links
         )
 
     def _lacking(self, pairing: Pairing, references: Sequence[Dataset]) -> dict[str, str]:
@@ -113,47 +101,17 @@ class Runner:
             lacking["counts"] = f"needs counts, and {data.name} holds {data.cells.kind} values"
         return lacking
 
-    def _submit(self, name: str, annotator: Annotator, code: str, form: Form, inputs: Path, content: str) -> Pending:
+    def _submit(self, name: str, annotator: Annotator, code: str | Callable[..., Any], form: Form, content: str, reads: tuple[str, ...]) -> Pending:
         if reason := annotator.unavailable():
             return finished(Failure(f"unavailable: {reason}"))
         options = self.plan.options_of(annotator)
-        method = annotator.name, annotator.version, annotator.max_query_cells, code, options.model_dump_json()
+        source = code if isinstance(code, str) else cloudpickle.dumps(code)
+        method = annotator.name, annotator.version, annotator.max_query_cells, source, options.model_dump_json()
         versions = __version__, [requirement.version() for requirement in annotator.requires]
         # Seeds come from the first half, so an upgrade empties the cache without also changing every seed.
         key = digest(content, method, self.plan.config.seed)[:20] + digest(versions)[:12]
-        job = Job(key, code, form, options, inputs, self.cache / f"{key}.npz")
-        self.seeds[name] = job.seed
-        try:
-            return finished(Outcome.read(job.output))
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-            pass
-        self.progress.update(self._bar, total=(self.progress.tasks[self._bar].total or 0) + 1, visible=True)
-        pending = self._started_pool().submit(job)
-        pending.add_done_callback(lambda _: self.progress.advance(self._bar))
-        return pending
+        self.seeds[name] = int(key[:7], 16)
+        return self.executor.submit(Job(key, self.seeds[name], code, form, options, (content, *reads)))
 
-    def _started_pool(self) -> Pool:
-        if self._pool is None:
-            config, cores = self.plan.config, joblib.cpu_count()
-            planned = len(self.plan.methods) * len(self.inputs.references) + len(self.plan.models)
-            size = max(1, min(config.jobs or cores, cores, planned))
-            threads = max(1, min(config.jobs or cores, cores) // size)
-            self._pool = Pool(size, threads, config.timeout, self.scratch, self.cache / "workers.log")
-        return self._pool
-
-    def _stored(self, dataset: Dataset) -> Path:
-        folder, cells = self.scratch / dataset.fingerprint, dataset.cells
-        peaks = None if cells.peaks is None else replace(cells.peaks, memo=Memo(folder / "peaks"))
-        return self._dumped(f"{dataset.fingerprint}.cells", replace(cells, peaks=peaks, memo=Memo(folder)))
-
-    def _dumped(self, name: str, value: object) -> Path:
-        path = self.scratch / name
-        if not path.exists():
-            joblib.dump(value, path)
-        return path
-
-
-def finished(result: Outcome | Failure) -> Pending:
-    pending: Pending = Future()
-    pending.set_result(result)
-    return pending
+    def _stored(self, dataset: Dataset) -> str:
+        return self.scratch.put(dataset.fingerprint, dataset.cells)

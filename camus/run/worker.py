@@ -10,27 +10,22 @@ import threading
 import time
 import traceback
 import warnings
+from pathlib import Path
 from typing import BinaryIO
 
-import joblib
-
 from camus.errors import MethodWarning, describe
-from camus.run.forms import run_annotator
 from camus.run.jobs import Job
+from camus.run.scratch import Scratch
 
 
-def run(job: Job) -> None:
-    code, inputs = pkgutil.resolve_name(job.code), joblib.load(job.inputs, mmap_mode="r")
-    started = time.perf_counter()
+def run(job: Job, scratch: Scratch, cache: Path) -> None:
+    code = pkgutil.resolve_name(job.code) if isinstance(job.code, str) else job.code
+    recipe, started = scratch.get(job.inputs[0]), time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", MethodWarning)
-        if job.form.name == "pretrained":
-            prediction, types = inputs.run(code)
-        else:
-            task, types = inputs.task(job.seed), []
-            prediction = run_annotator(code, job.form, task, job.options)
+        prediction, types = recipe.run(code, job, scratch)
     notes = [str(warning.message) for warning in caught if warning.category is MethodWarning]
-    job.store(prediction, time.perf_counter() - started, notes, types)
+    job.store(cache, prediction, time.perf_counter() - started, notes, types)
 
 
 def _listen(requests: BinaryIO, inbox: "queue.Queue[bytes]") -> None:
@@ -60,7 +55,7 @@ def main() -> None:
     while True:
         request, failure = inbox.get(), None
         try:
-            run(pickle.loads(request))
+            run(pickle.loads(request), Scratch(Path(sys.argv[1])), Path(sys.argv[2]))
         except (Exception, SystemExit) as error:
             traceback.print_exc()
             failure = describe(error)

@@ -1,0 +1,76 @@
+"""The recipe for a task, which names its data. Workers import this module, so it stays light."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from camus.data import Cells, Homology, Prediction, Task
+from camus.run.forms import run_annotator
+from camus.run.jobs import Job
+from camus.run.scratch import Scratch
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The name of cells in the scratch folder, and the shared feature of each of their genes (-1: none)."""
+
+    name: str
+    features: np.ndarray
+
+    def merged(self, x: csr_array, n_features: int) -> csr_array:
+        """The columns of `x`, one for each of these cells' genes, summed by feature."""
+        shared = np.flatnonzero(self.features >= 0)
+        x = x[:, shared]
+        merged = csr_array((x.data, self.features[shared][x.indices], x.indptr), shape=(x.shape[0], n_features))
+        merged.sum_duplicates()
+        return merged
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """`key` is a hash of its content."""
+
+    key: str
+    query: Side
+    references: tuple[Side, ...]
+    labels: np.ndarray
+    genes: list[str]
+    links: csr_array | None
+    bridge: "Pairing | None" = None
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        names = [side.name for side in (self.query, *self.references)]
+        return tuple(dict.fromkeys([*names, *(self.bridge.reads if self.bridge else ())]))
+
+    def run(self, code: Callable[..., Any], job: Job, scratch: Scratch) -> tuple[Prediction, list[str]]:
+        return run_annotator(code, job.form, self.task(scratch, job.seed), job.options), []
+
+    def task(self, scratch: Scratch, seed: int) -> Task:
+        memo, n_features = scratch.memo(self.query.name, self.key), len(self.genes)
+        query, references = scratch.cells(self.query.name), [scratch.cells(side.name) for side in self.references]
+        sides = zip(self.references, references, strict=True)
+        stacked = memo.get("reference", lambda: vstack([s.merged(c.x, n_features) for s, c in sides], format="csr"))
+        kinds = {cells.kind for cells in references}
+        reference = Cells(
+            stacked,
+            kind=kinds.pop() if len(kinds) == 1 else "normalised",
+            batch=np.repeat(np.arange(len(references)), [len(cells) for cells in references]),
+            memo=scratch.memo(self.query.name, self.key, "reference"),
+        )
+        # From a map of its own, whose pages are released as soon as the merged copy is made.
+        merged = memo.get("query", lambda: self.query.merged(scratch.cells(self.query.name).x, n_features))
+        proximity = None if query.proximity is None else self.query.merged(query.proximity, n_features).minimum(1)
+        return Task(
+            reference=reference,
+            labels=self.labels,
+            query=replace(query, x=merged, proximity=proximity, memo=scratch.memo(self.query.name, self.key, "query")),
+            genes=self.genes,
+            seed=seed,
+            homology=None if self.links is None else Homology(references[0], query, self.links),
+            bridge=self.bridge.task(scratch, seed) if self.bridge else None,
+            memo=memo,
+        )
