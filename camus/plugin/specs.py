@@ -63,6 +63,8 @@ class Annotator(Component):
         Whether its probabilities are graded enough for the ensemble strategy.
     uses_query_clusters
         Whether it tunes itself on clusters of the query, which inflates any score that compares with clusters.
+    gpu
+        Whether it gains from a GPU; on a cluster it goes to workers that have one.
     max_query_cells
         A joint method gets a random sample of at most this many query cells; the rest follow their neighbours.
     max_reference_cells
@@ -84,6 +86,7 @@ class Annotator(Component):
     citation: str = ""
     probabilities: bool = True
     uses_query_clusters: bool = False
+    gpu: bool = False
     max_query_cells: int | None = None
     max_reference_cells: int | None = None
     model_code: str | None = None
@@ -129,6 +132,8 @@ class Modality:
         Whether `obsm["spatial"]` is read.
     rejects_novel
         Whether novel cells are labelled unknown by default. If not, they are only flagged.
+    cells_per_part
+        A larger query is read and annotated in even parts of at most this many cells, each a sample of the whole.
     diagnose
         Optionally "module:function" from a `Task` to the reference types that its genes cannot separate, as
         triples: a type, the type that it is mistaken for, and how often.
@@ -153,4 +158,5 @@ class Modality:
     reader: str | None = None
     has_coordinates: bool = False
     rejects_novel: bool = False
+    cells_per_part: int = 50_000
     diagnose: str | None = None
