@@ -128,6 +128,9 @@ class Config(Settings):
     novelty_threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     reject: bool | None = None
 
+    cells_per_part: Annotated[int, Field(ge=1000)] | None = None
+    reference_cells_per_type: Annotated[int, Field(ge=0)] | None = None
+
     jobs: Annotated[int, Field(ge=1)] | None = None
     timeout: Annotated[float, Field(gt=0, le=1e6)] = 21_600
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0

@@ -70,6 +70,16 @@ run_options = options(
     click.option("--resolution", help="Of the preclusters: a number, or 'search'. Default: 0.4."),
     click.option("--estimator", type=PATH, help="An accuracy estimator made by `camus estimator train`."),
     click.option("--reject/--no-reject", default=None, help="Label novel cells unknown. Default: by modality."),
+    click.option(
+        "--cells-per-part",
+        type=int,
+        help="A larger query is read and annotated in parts of this many cells. Default: by modality.",
+    ),
+    click.option(
+        "--reference-cells-per-type",
+        type=int,
+        help="A reference's larger types are sampled down to this; 0 keeps all. Default: 1,000, or all with --paper.",
+    ),
     click.option("--jobs", type=int, help="Cores for the methods. Default: all."),
     click.option("--seed", type=int, help="Default: 0."),
     click.option("--cache", type=PATH, help="A cache to share between runs. Default: OUT/cache."),
