@@ -109,7 +109,28 @@ def test_rank_says_what_it_cannot_see():
 
 
 def test_the_demo_prefers_the_good_reference():
-    table = run_demo()[1].set_index("candidate")
+    result, true = run_demo()
+    table = result.ranking.set_index("candidate").assign(accuracy=pd.Series(true))
     good, poor = (table[table.index.str.startswith(name)] for name in ("good", "poor"))
     assert good["score"].max() > poor["score"].max() + 0.2
     assert table["accuracy"].iloc[0] > 0.8 > 0.5 > poor["accuracy"].max()
+
+
+def test_the_demo_writes_into_a_new_folder(tmp_path):
+    (tmp_path / "camus-demo").mkdir()
+    (tmp_path / "camus-demo-2").write_text("mine")
+    done = run_cli("demo")
+    assert done.exit_code == 0
+    assert "camus-demo-3" in done.output
+    assert len(pd.read_csv("camus-demo-3/labels.csv")) == 234
+    assert not list((tmp_path / "camus-demo").iterdir())
+    assert (tmp_path / "camus-demo-2").read_text() == "mine"
+
+
+def test_the_demo_says_when_it_cannot_create_its_folder(tmp_path, monkeypatch):
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir("gone")
+    (tmp_path / "gone").rmdir()
+    done = run_cli("demo")
+    assert done.exit_code == 2
+    assert "Cannot create camus-demo here" in done.output

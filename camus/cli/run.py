@@ -1,5 +1,6 @@
-"""The commands that label or rank one query."""
+"""The commands that label or rank one query, and those for trying them out."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,8 @@ import click
 
 import camus
 from camus.cli.options import PATH, atac_options, input_options, method_options, options, run_options, settings_of
-from camus.cli.output import print_result, print_table
+from camus.cli.output import print_result
+from camus.errors import InputError
 
 
 @click.command()
@@ -33,11 +35,42 @@ def _report(result: "camus.Result", out: Path) -> None:
 
 
 @click.command()
-@click.option("--out", type=PATH, help="Also write the result to this folder.")
+@click.option("--out", type=PATH, help="The folder for the result. Default: a new camus-demo in the current one.")
 def demo(out: Path | None) -> None:
-    """Annotate real blood cells from a good reference and a poor one, offline."""
-    from camus.demo import run_demo
+    """Annotate real blood cells, offline, and write a report."""
+    from camus.demo import EXPLANATION, run_demo
 
-    explanation, table = run_demo(out)
-    click.echo(explanation + "\n")
-    print_table(table)
+    out = out or _new_folder("camus-demo")
+    click.echo(EXPLANATION + "\n")
+    result, accuracy = run_demo(out)
+    print_result(result, out)
+    click.echo(
+        f"\nChecked afterwards: the selected candidate gives {accuracy[result.selected]:.0%} of the cells their "
+        f"published label; the {len(accuracy)} candidates range from {min(accuracy.values()):.0%} to "
+        f"{max(accuracy.values()):.0%}."
+    )
+
+
+@click.command()
+def examples() -> None:
+    """Write the manual's example inputs into a new folder."""
+    from camus.examples import write_examples
+
+    folder = _new_folder("camus-examples")
+    write_examples(folder)
+    click.echo(f"Wrote real blood cells and a simulated cortex to {folder}. Try:\n")
+    click.echo(f"  cd {folder}\n  camus annotate query.h5ad --ref atlas.h5ad --label-key cell_type --out out")
+
+
+def _new_folder(name: str) -> Path:
+    """Create NAME in the current folder or, if that is taken, NAME-2, NAME-3 and so on."""
+    folder, number = Path(name), 1
+    try:
+        while True:
+            with suppress(FileExistsError):
+                folder.mkdir()
+                return folder
+            number += 1
+            folder = Path(f"{name}-{number}")
+    except OSError as error:
+        raise InputError(f"Cannot create {folder} here: {error.strerror}. Change to another folder.") from error
