@@ -1,14 +1,17 @@
 """What a plugin describes itself with. Importing this loads no numerical library."""
 
+from camus.plugin.adapt import Deferred, as_annotator
 from camus.plugin.environments import Environment
 from camus.plugin.hookspecs import hookimpl
 from camus.plugin.requirements import Package, Requirement
-from camus.plugin.specs import Annotator, EmbeddingOptions, Modality, Options, Preclusterer, Scorer, Strategy
+from camus.plugin.specs import Annotator, EmbeddingOptions, Language, Modality, Options, Preclusterer, Scorer, Strategy
 
 __all__ = [
     "Annotator",
+    "Deferred",
     "EmbeddingOptions",
     "Environment",
+    "Language",
     "Modality",
     "Options",
     "Package",
@@ -16,5 +19,6 @@ __all__ = [
     "Requirement",
     "Scorer",
     "Strategy",
+    "as_annotator",
     "hookimpl",
 ]

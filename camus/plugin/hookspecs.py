@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from camus.plugin.specs import Annotator, Modality, Preclusterer, Scorer, Strategy
+from camus.plugin.specs import Annotator, Language, Modality, Preclusterer, Scorer, Strategy
 
 hookspec = pluggy.HookspecMarker("camus")
 hookimpl = pluggy.HookimplMarker("camus")
@@ -37,4 +37,10 @@ def camus_strategies() -> Iterable[Strategy]:
 @hookspec
 def camus_scorers() -> Iterable[Scorer]:
     """Ways to rank candidates without truth."""
+    raise NotImplementedError
+
+
+@hookspec
+def camus_languages() -> Iterable[Language]:
+    """Kinds of script that can be named as a method."""
     raise NotImplementedError

@@ -48,7 +48,7 @@ def _described(method: Annotator, reason: str | None) -> dict[str, Any]:
     facts += "only_if_named", "max_query_cells", "max_reference_cells"
     modalities = registry().modalities.values()
     return {fact: getattr(method, fact) for fact in facts} | {
-        "modalities": list(method.modalities),
+        "modalities": [modality.name for modality in modalities if modality.runs(method)],
         "inputs": list(method.inputs),
         "available": reason is None,
         "reason": reason,

@@ -1,6 +1,7 @@
 """Find plugins through their entry points. One that fails is listed with the reason and stops nothing else."""
 
 import functools
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
@@ -10,7 +11,7 @@ import pluggy
 
 from camus.errors import InputError, describe
 from camus.plugin import hookspecs
-from camus.plugin.specs import Annotator, Component, Modality, Preclusterer, Scorer, Strategy
+from camus.plugin.specs import Annotator, Component, Language, Modality, Preclusterer, Scorer, Strategy
 
 GROUP = "camus"
 DISTRIBUTION = "camus-sc"
@@ -20,6 +21,7 @@ KINDS: dict[str, Any] = {
     "modalities": Modality,
     "strategies": Strategy,
     "scorers": Scorer,
+    "languages": Language,
 }
 
 Found = TypeVar("Found")
@@ -32,11 +34,18 @@ class Registry:
     modalities: dict[str, Modality] = field(default_factory=dict)
     strategies: dict[str, Strategy] = field(default_factory=dict)
     scorers: dict[str, Scorer] = field(default_factory=dict)
+    languages: dict[str, Language] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
     @property
     def components(self) -> dict[str, Component]:
         return {**self.preclusterers, **self.strategies, **self.scorers, **self.annotators}
+
+    @property
+    def assays(self) -> dict[str, str]:
+        """Those that modalities add to genes and peaks, each with the pattern that marks it in a file."""
+        added = (modality for modality in self.modalities.values() if modality.marked_by)
+        return {modality.assay: f"{re.escape(modality.assay)}|{modality.marked_by}" for modality in added}
 
     def register(self, plugin: object, name: str) -> None:
         """Add all that a plugin describes, or, if any of it is faulty, nothing."""
@@ -51,8 +60,10 @@ class Registry:
             for item in items:
                 if not isinstance(item, KINDS[kind]):
                     raise TypeError(f"camus_{kind} returned {item!r}, which is no {KINDS[kind].__name__}")
-                if item.name in (self.modalities if kind == "modalities" else self.components):
+                if item.name in (getattr(self, kind) if kind in ("modalities", "languages") else self.components):
                     raise ValueError(f"the name {item.name!r} is taken")
+        for modality in described["modalities"]:
+            re.compile(f"|{modality.marked_by}")  # a faulty pattern would otherwise stop the reading of every file
         for kind, items in described.items():
             getattr(self, kind).update({item.name: item for item in items})
 

@@ -3,6 +3,8 @@
 import importlib
 import importlib.metadata
 import importlib.util
+import pkgutil
+import re
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -40,3 +42,29 @@ class Package:
 
     def check(self) -> None:
         importlib.import_module(self.module)
+
+
+@dataclass(frozen=True)
+class Importable:
+    """A Python object, named as "module:name". Its version follows its package's code."""
+
+    name: str
+
+    @property
+    def _package(self) -> str:
+        return re.split("[.:]", self.name)[0]
+
+    @property
+    def install(self) -> str:
+        return f"the package that provides {self._package}"
+
+    def missing(self) -> str | None:
+        return None if importlib.util.find_spec(self._package) else f"needs {self.install}"
+
+    def version(self) -> str:
+        from camus.plugin.fingerprint import fingerprint
+
+        return f"{self.name}, code {fingerprint(self.name, self._package)}"
+
+    def check(self) -> None:
+        pkgutil.resolve_name(self.name)

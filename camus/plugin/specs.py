@@ -1,8 +1,12 @@
-"""Descriptions of plugins. `code` names a function as "module:function", which is imported on use."""
+"""Descriptions of plugins. `code` names a function as "module:function", which is imported on use.
+
+It may also be the function itself, which is pickled for the workers.
+"""
 
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
@@ -29,17 +33,24 @@ Input = Literal["genes", "peaks", "links", "bridge"]
 class Component:
     name: str
     summary: str
-    code: str
+    code: str | Callable[..., Any]
     options: type[Options] = Options
     requires: tuple[Requirement, ...] = ()
 
     def load(self) -> Callable[..., Any]:
-        function: Callable[..., Any] = pkgutil.resolve_name(self.code)
+        function: Callable[..., Any] = pkgutil.resolve_name(self.code) if isinstance(self.code, str) else self.code
         return function
 
     def unavailable(self) -> str | None:
         """What is missing and how to install it; None when every requirement is found."""
         return next(filter(None, (requirement.missing() for requirement in self.requires)), None)
+
+    def versions(self) -> list[str]:
+        """Of its requirements and, if `code` is a function, of that: for cache keys and the run record."""
+        from camus.plugin.fingerprint import fingerprint
+
+        own = [] if isinstance(self.code, str) else [f"{self.summary}, code {fingerprint(self.code)}"]
+        return [*own, *(requirement.version() for requirement in self.requires)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +62,8 @@ class Annotator(Component):
     form
         "inductive": `code(task, options)` fits on the reference and returns a function from a block of query `Cells`
         to a `Prediction`. "joint": `code(task, options)` sees both sides and returns a `Prediction` or an `Embedding`.
+    modalities
+        The names of those that it is for; None for all. A modality can also name it in a panel.
     needs
         "counts" skips the method unless both sides hold counts; "expression" also takes CPM, RPKM and log values.
     inputs
@@ -73,12 +86,14 @@ class Annotator(Component):
         For a method that can also apply a pretrained model: a function from the model's path to a `Pretrained`.
     model_suffixes
         The endings of its model files.
+    script
+        The file that it was described from, if it is a script.
     version
         Raise it when results change, so that cached ones are not reused.
     """
 
     form: Literal["inductive", "joint"]
-    modalities: tuple[str, ...] = ("rna",)
+    modalities: tuple[str, ...] | None = ("rna",)
     needs: Literal["counts", "expression"] = "expression"
     inputs: tuple[Input, ...] = ("genes",)
     only_if_named: bool = False
@@ -91,7 +106,15 @@ class Annotator(Component):
     max_reference_cells: int | None = None
     model_code: str | None = None
     model_suffixes: tuple[str, ...] = ()
+    script: Path | None = None
     version: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language(Component):
+    """Lets a script whose name ends in `suffix` be named as a method. `code(path)` returns its `Annotator`."""
+
+    suffix: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,7 +147,12 @@ class Modality:
     options, paper_options
         Defaults for methods' options on this kind of data, by method; and what `--paper` lays over them.
     assay
-        What the query's features are. With `has_coordinates`, it lets the modality be inferred from the data.
+        What the query's features are: "genes", "peaks", or a name of its own with `marked_by`. With
+        `has_coordinates`, it lets the modality be inferred from the data.
+    marked_by
+        For an assay of its own: a regular expression for what files call it, in any letter case, as a feature type
+        in `var` or as the name of a MuData's modality or of a Seurat assay. Those features are then read from the
+        query and from the references, and stand wherever genes would.
     reader
         Optionally "module:function" from the query's source and the `Config` to a `camus.modality.Dataset`, for a
         query that is more than a matrix of genes.
@@ -154,9 +182,18 @@ class Modality:
     originals: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     paper_options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    assay: Literal["genes", "peaks"] = "genes"
+    assay: str = "genes"
+    marked_by: str | None = None
     reader: str | None = None
     has_coordinates: bool = False
     rejects_novel: bool = False
     cells_per_part: int = 50_000
     diagnose: str | None = None
+
+    @property
+    def reference_assay(self) -> str:
+        return self.assay if self.marked_by else "genes"
+
+    def runs(self, method: Annotator) -> bool:
+        in_a_panel = any(method.name in names for names in self.panels.values())
+        return in_a_panel or method.modalities is None or self.name in method.modalities
