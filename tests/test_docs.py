@@ -1,5 +1,6 @@
 """Run the code of every page, as a reader would. docs/contributing.md gives the rules."""
 
+import importlib
 import os
 import re
 import shutil
@@ -8,14 +9,21 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from markdown_it import MarkdownIt
 
+import camus
 from camus.examples import write_examples
+from camus.plugin.registry import registry
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FILE = re.compile(r"(?:#!.*\n)?# file: (\S+)")
 NOT_RUN = re.compile(r"(?:#.*\n){0,2}# Not run in CI: \S")
+
+
+def text_of(*pages):
+    return "\n".join((ROOT / page).read_text(encoding="utf-8") for page in pages)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +35,7 @@ def examples(tmp_path_factory):
 
 def code_blocks(page):
     """Each block of code that is not prose, and neither a directive of Sphinx nor excused."""
-    for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+    for block in MarkdownIt().parse(text_of(page)):
         is_code = block.type in ("fence", "code_block") and not block.info.startswith(("text", "{"))
         if is_code and not NOT_RUN.match(block.content):
             yield block
@@ -52,3 +60,30 @@ def test_the_code_runs(page, examples, tmp_path, monkeypatch):
             assert block.info == "bash", f"{page}:{line} is neither run, a file, text, nor marked as not run"
             done = subprocess.run(["bash", "-exo", "pipefail", "-c", block.content], check=False)
             assert done.returncode == 0, f"{page}:{line} failed"
+
+
+@pytest.mark.parametrize("name", re.findall(r"automodule:: (\S+)", text_of("docs/api.md")))
+def test_every_public_function_and_class_has_a_docstring(name):
+    module = importlib.import_module(name)
+    own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == name and key[0] != "_"]
+    public = {key: getattr(module, key) for key in getattr(module, "__all__", own)}
+    # A dataclass without a docstring gets its signature as one.
+    bare = [
+        key for key, value in public.items() if callable(value) and (value.__doc__ or f"{key}(").startswith(f"{key}(")
+    ]
+    assert not bare
+
+
+def test_every_setting_is_in_the_reference():
+    text = text_of("docs/configuration.md")
+    assert not [key for key in camus.Config.model_fields if f"`{key}`" not in text]
+
+
+def test_every_method_is_described():
+    text = text_of("docs/methods.md", "docs/atac.md", "docs/atac-benchmark.md")
+    assert not [name for name in registry().annotators if f"`{name}`" not in text]
+
+
+def test_the_version_is_the_same_everywhere():
+    latest = re.search(r"^## (\S+)", text_of("CHANGELOG.md"), re.MULTILINE)[1]
+    assert latest == yaml.safe_load(text_of("CITATION.cff"))["version"] == camus.__version__
