@@ -2,10 +2,11 @@
 
 import difflib
 import re
+import sys
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import yaml
 from pydantic import (
@@ -14,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -40,6 +42,19 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(values))
 
 
+def _address_or_client(scheduler: Any) -> Any:
+    if isinstance(scheduler, str) and scheduler.strip():
+        return scheduler.strip()
+    if "distributed" in sys.modules and isinstance(scheduler, sys.modules["distributed"].Client):
+        return scheduler
+    raise ValueError("give an address such as tcp://host:8786, or a distributed.Client")
+
+
+def _address(scheduler: Any) -> str | None:
+    return scheduler if isinstance(scheduler, str) else scheduler.scheduler and scheduler.scheduler.address
+
+
+Scheduler = Annotated[Any, AfterValidator(_address_or_client), PlainSerializer(_address, when_used="json-unless-none")]
 FilePath = Annotated[Path, AfterValidator(_beside_the_yaml)]
 Paths = Annotated[
     tuple[FilePath, ...], BeforeValidator(lambda paths: (paths,) if isinstance(paths, str | Path) else paths)
@@ -132,11 +147,19 @@ class Config(Settings):
     reference_cells_per_type: Annotated[int, Field(ge=0)] | None = None
 
     jobs: Annotated[int, Field(ge=1)] | None = None
+    threads: Annotated[int, Field(ge=1, le=1024)] = 1
+    scheduler: Scheduler = None
     timeout: Annotated[float, Field(gt=0, le=1e6)] = 21_600
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     cache: FilePath | None = None
     like: FilePath | None = None
     h5ad: bool = False
+
+    @model_validator(mode="after")
+    def _threads_fit(self) -> Self:
+        if self.jobs and self.threads > self.jobs and not self.scheduler:
+            raise ValueError(f"{self.threads} threads for each job need more cores than jobs allows, {self.jobs}")
+        return self
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -147,6 +170,10 @@ def load_config(base: Config | str | Path | None = None, **settings: Any) -> Con
     if isinstance(base, str | Path):
         base = read_yaml(Config, Path(base))
     given = {key: value for key, value in settings.items() if value is not None}
+    if "client" in given:
+        if "scheduler" in given:
+            raise InputError("Give either client or scheduler, not both.")
+        given["scheduler"] = given.pop("client")
     below = base.model_dump(exclude_unset=True) if base else {}
     if given.keys() & {"panel", "methods"}:
         below = {key: value for key, value in below.items() if key not in ("panel", "methods")}

@@ -1,5 +1,8 @@
 """The failures that CAMUS explains to its users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class CamusError(Exception):
     """A failure whose message is meant for the user."""
@@ -7,6 +10,10 @@ class CamusError(Exception):
 
 class InputError(CamusError, ValueError):
     """The input cannot be used. The message names the cause and the cure."""
+
+
+class RunError(InputError):
+    """A disk or a cluster failed. It ends the run: going on without some candidates could change the winner."""
 
 
 class NoResultError(CamusError):
@@ -29,3 +36,12 @@ def describe(error: BaseException) -> str:
     """An exception on one line, for a table cell."""
     text = str(error) if isinstance(error, CamusError) else f"{type(error).__name__}: {error}"
     return " ".join(text.split())[:500]
+
+
+@contextmanager
+def writing_to(place: object, cure: str = "set TMPDIR to a folder with more room") -> Iterator[None]:
+    """Turn a failure to write, by default to a temporary folder, into a `RunError`."""
+    try:
+        yield
+    except OSError as error:
+        raise RunError(f"Cannot write to {place}: {error.strerror or error}. Make room there, or {cure}.") from error

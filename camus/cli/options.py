@@ -81,6 +81,8 @@ run_options = options(
         help="A reference's larger types are sampled down to this; 0 keeps all. Default: 1,000, or all with --paper.",
     ),
     click.option("--jobs", type=int, help="Cores for the methods. Default: all."),
+    click.option("--threads", type=int, help="Threads for each job, which suit a few heavy ones. Default: 1."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the methods on this Dask cluster."),
     click.option("--seed", type=int, help="Default: 0."),
     click.option("--cache", type=PATH, help="A cache to share between runs. Default: OUT/cache."),
     click.option("--config", type=PATH, help="A YAML file of settings; flags override it."),

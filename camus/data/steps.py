@@ -10,6 +10,9 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 import joblib
 from filelock import FileLock
 
+from camus.data.randomness import apart_from_the_job
+from camus.errors import writing_to
+
 
 class Memo:
     """Results of steps. With a folder, which must be private to the run, other processes share them."""
@@ -28,13 +31,16 @@ class Memo:
 
     @staticmethod
     def _shared(folder: Path, key: str, compute: Callable[[], Any]) -> Any:
-        folder.mkdir(parents=True, exist_ok=True)
+        with writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)
         path = folder / hashlib.sha256(key.encode()).hexdigest()[:32]
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                partial = path.with_suffix(".partial")
-                joblib.dump(compute(), partial)
-                partial.replace(path)
+                with apart_from_the_job():
+                    value = compute()
+                with writing_to(folder):
+                    joblib.dump(value, path.with_suffix(".partial"))
+                    path.with_suffix(".partial").replace(path)
         return joblib.load(path, mmap_mode="r")
 
 

@@ -27,8 +27,7 @@ def main() -> None:
     try:
         pkgutil.resolve_name(job.code)
         wall, cpu = time.perf_counter(), time.process_time()
-        scratch = Path(sys.argv[1]).parent
-        run(job, Scratch(scratch), scratch)
+        run(job, Scratch(Path(sys.argv[1]).parent))
         times = {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - cpu}
         costs = {"status": "ok", **times, "peak_megabytes": peak_megabytes()}
     except Exception as error:
