@@ -23,6 +23,7 @@ from pydantic import (
 
 from camus.errors import InputError
 from camus.plugin import Options
+from camus.plugin.named import Methods
 
 ENSEMBL = "ensembl"
 MAX_YAML_BYTES = 5_000_000
@@ -125,8 +126,8 @@ class Config(Settings):
 
     paper: bool = False
     panel: str | None = None
-    methods: Names | None = None
-    panels: dict[str, Names] = Field(default_factory=dict)
+    methods: Methods | None = None
+    panels: dict[str, Methods] = Field(default_factory=dict)
     options: dict[str, dict[str, Any]] = Field(default_factory=dict)
     columns: Names = ()
     models: Paths = ()

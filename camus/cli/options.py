@@ -22,7 +22,7 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 reading_options = options(
-    click.option("--modality", help="rna, spatial or atac. Default: inferred."),
+    click.option("--modality", help="rna, spatial, atac or a plugin's. Default: inferred."),
     click.option("--labels", type=PATH, multiple=True, help="A table of the query's cells and columns. Repeatable."),
     click.option("--matrix", help="The query's matrix: X, raw, a layer or an assay. Default: found."),
     click.option("--kind", type=KINDS, help="What that matrix holds. Default: recognised."),
@@ -58,7 +58,7 @@ atac_options = options(
 )
 method_options = options(
     click.option("--panel", help="fast (default), paper, all, or one from the config."),
-    click.option("--methods", help="Methods separated by commas, instead of a panel."),
+    click.option("--methods", help="Methods or scripts (such as mine.R) separated by commas, instead of a panel."),
     click.option("--model", "models", type=PATH, multiple=True, help="A pretrained model that you trust. Repeatable."),
     click.option("--timeout", type=float, help="Seconds allowed for each job. Default: six hours."),
 )
