@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from helpers import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FILE = re.compile(r"(?:#!.*\n)?# file: (\S+)")
 NOT_RUN = re.compile(r"(?:#.*\n){0,2}# Not run in CI: \S")
+RUN_BY = re.compile(r"<!-- Run by (\S+) -->")
 
 
 def text_of(*pages):
@@ -34,10 +36,11 @@ def examples(tmp_path_factory):
 
 
 def code_blocks(page):
-    """Each block of code that is not prose, and neither a directive of Sphinx nor excused."""
-    for block in MarkdownIt().parse(text_of(page)):
+    """Each block that is neither text, a directive of Sphinx, marked as not run, nor left to another file."""
+    for before, block in pairwise(MarkdownIt().parse(text_of(page))):
         is_code = block.type in ("fence", "code_block") and not block.info.startswith(("text", "{"))
-        if is_code and not NOT_RUN.match(block.content):
+        elsewhere = RUN_BY.match(before.content)
+        if is_code and not NOT_RUN.match(block.content) and not (elsewhere and (ROOT / elsewhere[1]).is_file()):
             yield block
 
 

@@ -12,19 +12,34 @@ from camus.cli.output import print_result
 from camus.errors import InputError
 
 
-@click.command()
+@click.command(short_help="Label cells from one or more references.")
 @options(input_options, atac_options, method_options, run_options)
 @click.option("--like", type=PATH, help="A saved run, whose references, winner and thresholds are used again.")
 @click.option("--select", help="The candidate to take, instead of the best.")
 def annotate(query: tuple[Path, ...], **flags: Any) -> None:
-    """Label QUERY, one sample or several, from one or more references."""
+    """Label QUERY, one sample or several, from one or more references.
+
+    Most runs need only the first three options:
+
+    \b
+      camus annotate query.h5ad --ref atlas.h5ad --label-key cell_type --out out
+
+    Add --orthologs for a reference of another species, and --genes for chromatin. `camus inspect` shows a file's label
+    columns, and `camus examples` writes files to try this on. The same command, run again, resumes.
+    """
     _report(camus.annotate(query, **settings_of(flags)), flags["out"])
 
 
-@click.command()
+@click.command(short_help="Rank annotations that you already have.")
 @options(input_options, atac_options, run_options)
 def rank(query: tuple[Path, ...], **flags: Any) -> None:
-    """Rank annotations that are already columns of QUERY, or of a table of its cells."""
+    """Rank annotations that are already columns of QUERY, or of a table of its cells.
+
+    \b
+      camus rank query.h5ad --columns tool_a,tool_b --out out
+
+    With --ref or --markers, the names of the types are checked too.
+    """
     _report(camus.rank(query, **settings_of(flags)), flags["out"])
 
 
