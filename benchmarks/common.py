@@ -1,13 +1,14 @@
 """What the benchmark scripts share."""
 
 import argparse
+import contextlib
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import anndata
 import numpy as np
+import psutil
 from scipy.sparse import csr_matrix
 
 from camus.config import read_yaml
@@ -30,31 +31,43 @@ def tissue(task):
     return task.title.split("_")[0]
 
 
-def resampled(name, n_cells, seed=0):
-    """More cells than a file has: each is a thinned cell plus a thinned other of its type, so that none repeats."""
-    source, rng = anndata.read_h5ad(DATA / "rna" / f"{name}.h5ad"), np.random.default_rng(seed)
-    types = source.obs["cell_type"].astype(str).to_numpy()
-    first = rng.integers(source.n_obs, size=n_cells)
+def pairs(types, n_pairs, rng):
+    """Random rows, and for each another of its type."""
+    first = rng.integers(len(types), size=n_pairs)
     second = first.copy()
     for kind in np.unique(types):
         rows = np.flatnonzero(types[first] == kind)
         second[rows] = rng.choice(np.flatnonzero(types == kind), len(rows))
+    return first, second
+
+
+def resampled(name, n_cells, seed=0, molecules=np.inf):
+    """More cells than a file has: each is a thinned cell plus a thinned other of its type, so that none repeats.
+
+    The median cell is thinned further to have at most `molecules`.
+    """
+    source, rng = anndata.read_h5ad(DATA / "rna" / f"{name}.h5ad"), np.random.default_rng(seed)
+    types = source.obs["cell_type"].astype(str).to_numpy()
+    first, second = pairs(types, n_cells, rng)
+    share = min(molecules / np.median(source.X.sum(axis=1).A1), 1) / 2
     x = csr_matrix((n_cells, source.n_vars), dtype=np.float32)
     for rows in (first, second):
         half = source.X[rows]
-        half.data = rng.binomial(half.data.astype(np.int64), 0.5).astype(np.float32)
+        half.data = rng.binomial(half.data.astype(np.int64), share).astype(np.float32)
         x += half
     obs = {"obs_names": [f"cell{number}" for number in range(n_cells)], "cell_type": types[first]}
     return anndata.AnnData(x, obs=obs, var=source.var)
 
 
 def measured(command):
-    """Wall seconds and the peak memory in GB of a command's largest process."""
-    # A child's peak starts at its parent's size, so a small process goes in between.
-    between = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    started = time.perf_counter()
-    kilobytes = int(subprocess.check_output([sys.executable, "-c", between, *map(str, command)]))
-    return time.perf_counter() - started, kilobytes / 1e6
+    """Wall seconds and peak GB: the resident memory of all its processes, a page that several map counted in each."""
+    started, peak = time.perf_counter(), 0
+    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                family = process, *process.children(recursive=True)
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - started, peak / 1e9

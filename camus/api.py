@@ -19,6 +19,7 @@ from camus.export import ANNOTATED, write_annotated
 from camus.infer import modality_of
 from camus.inputs import References, genes_of, input_files, name_references, read_inputs
 from camus.like import SavedRun
+from camus.parts import in_parts
 from camus.pipeline import Run, contested
 from camus.plan import make_plan
 from camus.read.intervals import is_fragments
@@ -83,15 +84,16 @@ def score(labels: ArrayLike, clusters: ArrayLike) -> float:
 
 @contextmanager
 def started(query: Queries, references: References, config: Config, *, annotate: bool) -> Iterator[Run]:
-    """Check the input, then run up to the complete set of candidates."""
-    with _started(query, references, config, None, annotate) as (run, _):
+    """Check the input, then run up to the complete set of candidates. The query is taken whole, whatever its size."""
+    with _started(query, references, config, None, annotate, whole=True) as (run, *_):
         yield run
 
 
 @contextmanager
 def _started(
-    query: Queries, references: References, config: Config, out: Path | None, annotate: bool
-) -> Iterator[tuple[Run, OpenQuery | None]]:
+    query: Queries, references: References, config: Config, out: Path | None, annotate: bool, *, whole: bool = False
+) -> Iterator[tuple[Run, list[OpenQuery], OpenQuery | None]]:
+    """The run on the query's first part, its other parts, and the query if it is still open."""
     named = name_references(references, config)
     if saved := config.like and SavedRun.load(config.like):
         named, config = saved.sources(named), saved.settings(config)
@@ -108,28 +110,27 @@ def _started(
         opened = None if fragments else stack.enter_context(open_query(query, config, partial(genes_of, named, config)))
         modality = modality_of(opened.samples if opened else None, config)
         plan = make_plan(config.model_copy(update={"modality": modality.name}), annotate=annotate)
-        inputs = read_inputs(opened or fragments, named, plan)
+        first, *others = opened.parts(modality.assay, plan.config) if opened and not whole else [opened or fragments]
+        inputs = read_inputs(first, named, plan)
         if saved:
             saved.check(inputs)
-        if not config.h5ad:  # formats that are parsed whole would stay in memory beside the run
+        if not (config.h5ad or others):  # formats that are parsed whole would stay in memory beside the run
             stack.close()
-            opened = None
-        yield stack.enter_context(contested(plan, inputs, config.cache)), opened
+            opened = first = None
+        yield stack.enter_context(contested(plan, inputs, config.cache)), others, opened
 
 
 def _run(query: Queries, references: References, config: Config, out: Folder, *, annotate: bool) -> Result:
     folder = None if out is None else Path(out).expanduser()
     if config.h5ad and folder is None:
         raise InputError("h5ad needs a folder to write to: pass out, or use Result.add_to.")
-    with _started(query, references, config, folder, annotate) as (run, opened):
-        result, settings = run.result(), run.plan.config
-        if samples := run.inputs.query.samples:
-            result.labels["sample"] = samples.named()
+    with _started(query, references, config, folder, annotate) as (run, others, opened):
+        result, settings = in_parts(run, others), run.plan.config
         result.run |= {"modality_inferred": not (config.modality or config.like), "working_folder": str(Path.cwd())}
         if folder is not None:
             try:
                 result.save(folder, keep=spared(folder, settings))
-                if opened:
+                if opened and config.h5ad:
                     assay, matrix = run.plan.modality.assay, settings.query_settings.matrix
                     write_annotated(result, opened.samples, assay, matrix, folder / ANNOTATED)
             except OSError as error:

@@ -32,17 +32,18 @@ def choose(
     candidates: Sequence[Candidate],
     scores: Scores,
     query: Dataset,
-    harmony: Harmony,
     select: str | None,
+    harmony: Harmony | None = None,
 ) -> Choice:
-    """`select` names a candidate that wins whatever its score."""
+    """`select` names a candidate that wins whatever its score. With `harmony`, types are named after the result."""
     ranking = rank_candidates(contest, candidates, scores, select)
     if not ranking["selected"].any():
         raise NoResultError.of(dict(zip(ranking["candidate"], ranking["status"], strict=True)))
     by_name = {candidate.name: candidate for candidate in contest.candidates}
     best, cells = by_name[ranking["candidate"].iloc[0]], query.cell_names.astype(str).to_numpy(dtype=object)
     guess = best_guess(contest, best, scores)
-    contest.vocabulary = harmony.name_after(query, guess)
+    if harmony:
+        contest.vocabulary = harmony.name_after(query, guess)
     columns = {name: contest.vocabulary.named(by_name[name].codes) for name in ranking["candidate"] if name in by_name}
 
     warnings = []

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from camus.config import ENSEMBL, Config, ReferenceChoice
 from camus.errors import InputError
@@ -106,11 +105,7 @@ def read_inputs(source: Queries | OpenQuery, references: Mapping[str, Source], p
     choices = {name: _choice(name, config) for name in references}
     tables = [read_pair_table(path) for path in _table_paths(config, choices)]
     rules = read_label_map(config.label_map) if config.label_map else []
-    needs_values = bool(references or config.models)
-    if plan.modality.reader:
-        query: Dataset = pkgutil.resolve_name(plan.modality.reader)(source, config)
-    else:
-        query = read_query(source, config, allow_scaled=not needs_values, has_coordinates=plan.modality.has_coordinates)
+    query = read_cells(source, plan, needs_values=bool(references or config.models))
     query = replace(query, genes=with_symbols(query.genes, tables))
     markers = read_markers(config.markers, query.genes, tables) if config.markers else {}
     inputs = Inputs(query, tables, rules, markers, warnings=list(query.warnings))
@@ -123,16 +118,24 @@ def read_inputs(source: Queries | OpenQuery, references: Mapping[str, Source], p
     if references and not inputs.references:
         first, *others = inputs.unusable.values()
         raise InputError(first + (f" The other {len(others)} reference(s) are unusable too." if others else ""))
-    if pd.DataFrame({"cell": query.cell_names, "sample": query.samples and query.samples.codes}).duplicated().any():
-        inputs.warnings.append("Some cells of the query share a name: join the labels by position, not by name.")
     if plan.modality.has_coordinates and query.cells.coordinates is None:
         inputs.warnings.append("The query has no obsm['spatial'], so neighbours in space are not used.")
     return inputs
 
 
+def read_cells(source: Queries | OpenQuery, plan: Plan, *, needs_values: bool) -> Dataset:
+    """The query, or one part of it."""
+    modality = plan.modality
+    if modality.reader:
+        query: Dataset = pkgutil.resolve_name(modality.reader)(source, plan.config)
+        return query
+    return read_query(source, plan.config, allow_scaled=not needs_values, has_coordinates=modality.has_coordinates)
+
+
 def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs, plan: Plan) -> MatchedReference:
     genes, config = inputs.query.genes, plan.config
-    data = read_reference(source, name, choice, str(choice.label_key), lambda: genes.spellings[0].names)
+    per_type = config.reference_cells_per_type or 0
+    data = read_reference(source, name, choice, str(choice.label_key), lambda: genes.spellings[0].names, per_type)
     data = replace(data, genes=with_symbols(data.genes, inputs.tables))
     match = match_genes(data.genes, genes, inputs.tables)
     if (

@@ -16,13 +16,14 @@ from camus.read.columns import with_tables
 from camus.read.features import Assay
 from camus.read.intervals import is_fragments
 from camus.read.matrix import scale_of
-from camus.read.query import open_query, read_query
+from camus.read.query import describe_query, open_query
 from camus.read.source import Sample, Source
 
 LABEL_WORDS = re.compile(r"type|label|annot|class|ident$|cluster|leiden|louvain|lineage|subset|population", re.I)
 BATCH_WORDS = re.compile(r"batch|sample|donor|patient|subject|individual|section|slide|library|replicate|^orig", re.I)
 OTHER_WORDS = re.compile(r"sex|gender|tissue|disease|assay|organism|stage|ethnic|suspension|phase|term_id", re.I)
 MOST_VALUES = 1_000
+CHECKED_CELLS = 50_000
 
 
 def inspect(source: Source, **settings: Any) -> dict[str, Any]:
@@ -40,7 +41,9 @@ def inspect(source: Source, **settings: Any) -> dict[str, Any]:
         obs = with_tables(sample.assay(assay, config.query_settings.matrix).obs, config.query_settings.labels, (), "it")
         found |= {"cells": len(obs), "matrices": list(_matrices(sample, assay)), **_columns(obs)}
         try:
-            data = read_query(query, config, assay=assay, has_coordinates=found["coordinates"])
+            whole = describe_query(query, config, assay, has_coordinates=found["coordinates"])
+            data, pieces = whole.data, np.array_split(np.arange(len(obs)), len(obs) // CHECKED_CELLS + 1)
+            n_empty = sum(int(np.sum(np.diff(whole.values(rows).indptr) == 0)) for rows in pieces)
         except InputError as error:
             return found | {"problem": str(error)}
     names = [
@@ -56,7 +59,7 @@ def inspect(source: Source, **settings: Any) -> dict[str, Any]:
     return found | {
         "used": {key: data.record[key] for key in ("matrix", "kind", "genes", "other_features_left_out")},
         "feature_names": names,
-        "empty_cells": int(np.sum(np.diff(data.cells.x.indptr) == 0)),
+        "empty_cells": n_empty,
         "repeated_cell_names": int(data.cell_names.duplicated().sum()),
         "warnings": list(data.warnings),
     }

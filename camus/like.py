@@ -45,6 +45,7 @@ class SavedRun:
             },
             "label_map": (folder / LABEL_MAP).absolute(),
             "select": saved.selected,
+            "reference_cells_per_type": stored.get("reference_cells_per_type", 0),
         }
         if saved.ranking["method"].iloc[0] == COLUMN or not references:
             settings["columns"] = stored["columns"]

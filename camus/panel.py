@@ -1,31 +1,34 @@
 """From jobs and the user's columns to candidates in one vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from camus.contest import SINGLE, Candidate
-from camus.inputs import Inputs
 from camus.labels.harmonise import Harmony, harmonise
 from camus.labels.sources import LabelSource
 from camus.labels.vocabulary import Vocabulary, recode
-from camus.plan import Plan
 from camus.plugin import Annotator
-from camus.run.executor import Failure, Outcome, Pending
+from camus.run.executor import Failure, Outcome, Pending, finished
 from camus.run.runner import Prepared, Runner
 
 COLUMN = "column"
+GIVEN_UP = Failure("failed on the first part")
 
 Started = tuple[Candidate, Pending]
 
 
 class Panel:
-    """Starts every method on every reference, and every pretrained model, as soon as it is made."""
+    """Starts every method on every reference, and every pretrained model, as soon as it is made.
 
-    def __init__(self, plan: Plan, inputs: Inputs, runner: Runner) -> None:
-        self.plan, self.inputs, self.runner = plan, inputs, runner
+    `given_up` names the candidates that failed on the first part of the query.
+    """
+
+    def __init__(self, runner: Runner, given_up: Collection[str] = ()) -> None:
+        plan, inputs = self.plan, self.inputs = runner.plan, runner.inputs
+        self.runner, self._given_up = runner, given_up
         self.warnings: list[str] = []
         self.prepared = {
             name: runner.prepare([reference], reference.data.labels.codes)
@@ -43,7 +46,8 @@ class Panel:
         for number, (path, annotator) in enumerate(plan.models.items(), 1):
             repeated = sum(other.stem == path.stem for other in plan.models) > 1
             draft = _draft(f"{path.stem}{f'_{number}' if repeated else ''}:pretrained", annotator, (), SINGLE)
-            self._models.append((draft, runner.apply_model(path, annotator, draft.name)))
+            job = finished(GIVEN_UP) if draft.name in given_up else runner.apply_model(path, annotator, draft.name)
+            self._models.append((draft, job))
         strategies = [strategy.name for strategy in plan.strategies]
         taken = {"cell", *inputs.references, *strategies, *(draft.name for draft, _ in self._methods + self._models)}
         taken |= {f"{strategy}:{method.name}" for strategy in strategies for method in plan.methods}
@@ -88,7 +92,7 @@ class Panel:
     ) -> Started:
         draft = _draft(f"{prefix}:{method.name}", method, references, strategy)
         draft = replace(draft, competes=method.name not in self.plan.bystanders)
-        return draft, self.runner.annotate(prepared, method, draft.name)
+        return draft, self.runner.annotate(GIVEN_UP if draft.name in self._given_up else prepared, method, draft.name)
 
     def _completed(self, draft: Candidate, job: Pending, types: np.ndarray | None) -> Candidate:
         outcome = job.result()

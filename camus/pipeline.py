@@ -12,12 +12,14 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from camus.choose import choose
+from camus.choose import Choice, choose
+from camus.compute.neighbours import threads_limited
 from camus.contest import Candidate, Contest, Reference, Scores
 from camus.data import Neighbourhood
 from camus.errors import InputError, NoResultError, describe
-from camus.estimate.assess import assess
+from camus.estimate.assess import Assessment, assess
 from camus.inputs import Inputs
+from camus.labels.harmonise import Harmony
 from camus.panel import Panel
 from camus.plan import Plan
 from camus.record import run_record
@@ -28,27 +30,28 @@ from camus.run.scratch import Scratch
 
 
 class Run:
-    """One query's contest. Methods run in the background while labels are matched."""
+    """The contest on one query, or on one part of it. `first` is the finished run on its first part."""
 
-    def __init__(self, plan: Plan, inputs: Inputs, runner: Runner) -> None:
-        self.plan, self.inputs, self.runner = plan, inputs, runner
-        # Before the jobs, not beside them: threaded linear algebra crawls when it has to share cores.
+    assessment: Assessment
+
+    def __init__(self, panel: Panel, first: "Run | None" = None) -> None:
+        self.panel, self.first = panel, first
+        plan, inputs, runner = self.plan, self.inputs, self.runner = panel.plan, panel.inputs, panel.runner
         neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         neighbourhood = replace(neighbourhood, cluster=cache(neighbourhood.cluster))
-        if inputs.references:
-            inputs.query = runner.mapped(inputs.query)
-        self.panel = Panel(plan, inputs, runner)
-        self.harmony = self.panel.harmonise()
-        self.confusions = self._diagnose()
+        self.harmony: Harmony = first.harmony if first else panel.harmonise()
+        self.confusions = {} if first else self._diagnose()
         vocabulary = self.harmony.vocabulary
-        self.candidates = self.panel.singles(vocabulary)
+        if isinstance(fixed := first.resolution if first else plan.config.resolution, float):
+            neighbourhood.cluster(fixed)  # while the workers are still busy
+        self.candidates = panel.singles(vocabulary)
         labelled = [candidate for candidate in self.candidates if candidate.labels is not None]
-        self.resolution, clusters = self._precluster(neighbourhood, labelled)
+        self.resolution: float = fixed if isinstance(fixed, float) else self._searched(neighbourhood, labelled)
         self.contest = Contest(
             query=inputs.query.cells,
             graph=neighbourhood.graph,
-            clusters=clusters,
-            cluster=neighbourhood.rough or neighbourhood.cluster,
+            clusters=neighbourhood.cluster(self.resolution),
+            cluster=cache(neighbourhood.rough or neighbourhood.cluster),
             vocabulary=vocabulary,
             references=[
                 Reference(name, partial(runner.task, prepared), vocabulary.codes[name])
@@ -70,14 +73,23 @@ class Run:
         scores: Scores = scorer.load()(self.contest, self.plan.options_of(scorer))
         assessor = self.plan.assessor
         evidence = scores if assessor is scorer else assessor.load()(self.contest, self.plan.options_of(assessor))
-        choice = choose(self.contest, self.candidates, scores, self.inputs.query, self.harmony, self.plan.config.select)
-        trust = assess(self.contest, evidence, choice, self.inputs, self.plan)
+        choice = self._choose(scores)
+        earlier = self.first.assessment if self.first else None
+        trust = self.assessment = assess(self.contest, evidence, choice, self.inputs, self.plan, earlier)
         stages = self.plan, self.inputs, self.harmony, self.panel
         warnings = [*(warning for stage in stages for warning in stage.warnings), *scores.notes, *choice.warnings]
         record = run_record(self.plan, self.inputs, self.runner.seeds, self.confusions, warnings)
         record["preclustering"] = {"resolution": self.resolution, "clusters": int(self.contest.clusters.max()) + 1}
-        record["verdict"] = trust.verdict
+        record["verdict"] = trust.verdict_on(trust.labels)
         return Result(trust.labels, trust.ranking, choice.candidates, self.harmony.table(), record)
+
+    def _choose(self, scores: Scores) -> Choice:
+        contest, query = self.contest, self.inputs.query
+        if self.first is None:
+            return choose(contest, self.candidates, scores, query, self.plan.config.select, self.harmony)
+        winner = self.first.assessment.ranking["candidate"].iloc[0]
+        finished = any(candidate.name == winner for candidate in contest.candidates)
+        return choose(contest, self.candidates, scores, query, winner if finished else None)
 
     def _combine(self) -> None:
         for strategy in self.plan.strategies if self.contest.candidates else ():
@@ -88,13 +100,9 @@ class Run:
             self.candidates += made
             self.contest.candidates += [candidate for candidate in made if candidate.labels is not None]
 
-    def _precluster(self, neighbourhood: Neighbourhood, candidates: list[Candidate]) -> tuple[float, np.ndarray]:
-        resolution = self.plan.config.resolution
-        if isinstance(resolution, float) or not candidates:
-            resolution = resolution if isinstance(resolution, float) else self.plan.modality.resolution
-            return resolution, neighbourhood.cluster(resolution)
-        counts = [candidate.n_types for candidate in candidates]
-        return search_resolution(neighbourhood, float(np.median(counts)), self.plan.modality.resolution)
+    def _searched(self, neighbourhood: Neighbourhood, candidates: list[Candidate]) -> float:
+        usual, counts = self.plan.modality.resolution, [candidate.n_types for candidate in candidates]
+        return search_resolution(neighbourhood, float(np.median(counts)), usual) if counts else usual
 
     def _markers(self) -> dict[int, np.ndarray]:
         markers: dict[int, np.ndarray] = {}
@@ -129,18 +137,19 @@ def contested(plan: Plan, inputs: Inputs, cache: Path | None) -> Iterator[Run]:
         except OSError as error:
             raise InputError(f"Cannot create the folder {cache}: {error.strerror}. Choose another.") from error
         planned = len(plan.methods) * len(inputs.references) + len(plan.models)
-        with closing(Executor(plan.config, planned, Scratch(Path(scratch)), cache, progress)) as executor:
-            yield Run(plan, inputs, Runner(plan, inputs, executor))
+        executor = Executor(plan.config, planned, Scratch(Path(scratch)), cache, progress)
+        # Threaded linear algebra crawls when it has to share the cores with workers.
+        with closing(executor), threads_limited(1 if planned else None):
+            yield Run(Panel(Runner(plan, inputs, executor)))
 
 
-def search_resolution(neighbourhood: Neighbourhood, target: float, start: float) -> tuple[float, np.ndarray]:
+def search_resolution(neighbourhood: Neighbourhood, target: float, start: float) -> float:
     """Bisect for the resolution that gives the number of clusters nearest the target."""
     tried, resolution, factor = [], start, 4.0
     for _ in range(8):
-        clusters = neighbourhood.cluster(resolution)
-        miss = clusters.max() + 1 - target
-        tried.append((abs(miss), resolution, clusters))
+        miss = neighbourhood.cluster(resolution).max() + 1 - target
+        tried.append((abs(miss), resolution))
         if abs(miss) <= 0.5:
             break
         resolution, factor = resolution / factor if miss > 0 else resolution * factor, factor**0.6
-    return min(tried, key=lambda attempt: attempt[0])[1:]
+    return min(tried, key=lambda attempt: attempt[0])[1]

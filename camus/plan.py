@@ -13,6 +13,7 @@ from camus.plugin.specs import Component
 
 DEFAULT_PANEL, PAPER_PANEL, EVERY_METHOD = "fast", "paper", "all"
 NOVELTY_THRESHOLD = 0.4
+CELLS_PER_TYPE = 2000
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
     # Naming a method, in --methods or in a panel of one's own, lets it compete.
     named = config.methods is not None or config.panel in config.panels
     bystanders = frozenset(method.name for method in methods if method.only_if_named and not named)
+    per_type = config.reference_cells_per_type
     resolved = {
         "modality": modality.name,
         "panel": config.panel if bystanders else None,
@@ -73,6 +75,8 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
         "strategies": tuple(strategy.name for strategy in strategies),
         "resolution": config.resolution or modality.resolution,
         "harmonise": not paper if config.harmonise is None else config.harmonise,
+        "cells_per_part": config.cells_per_part or (None if paper else modality.cells_per_part),
+        "reference_cells_per_type": (0 if paper else CELLS_PER_TYPE) if per_type is None else per_type,
         "reject": modality.rejects_novel and not paper if config.reject is None else config.reject,
         "novelty_threshold": NOVELTY_THRESHOLD if config.novelty_threshold is None else config.novelty_threshold,
     }

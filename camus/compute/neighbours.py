@@ -1,7 +1,10 @@
 """Nearest neighbours: exact for small searches, through an inverted index for large ones."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 EXACT_PAIRS = 400_000_000
 PROBED_LISTS = 12
@@ -28,6 +31,14 @@ def nearest(points: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray
         if short.any():
             squares[short], indices[short] = faiss.knn(queries[short], points, k)
     return indices, np.sqrt(np.maximum(squares, 0))
+
+
+def threads_limited(threads: int | None) -> AbstractContextManager[object]:
+    """Only loaded libraries can be limited, and faiss and scipy each bring their own."""
+    import faiss  # noqa: F401
+    import scipy.linalg  # noqa: F401
+
+    return threadpool_limits(threads)
 
 
 def neighbour_average(indices: np.ndarray, n_points: int) -> csr_array:

@@ -1,6 +1,8 @@
 """From the choice to one row per cell, with how far to trust it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,13 +26,21 @@ SPARED_FROM = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """`verdict_on` takes these labels, or those of all parts of the query."""
+
     labels: pd.DataFrame
     ranking: pd.DataFrame
-    verdict: dict[str, Any]
+    fits_nothing: bool
+    verdict_on: Callable[[pd.DataFrame], dict[str, Any]]
 
 
-def assess(contest: Contest, evidence: Scores, choice: Choice, inputs: Inputs, plan: Plan) -> Assessment:
-    """`evidence` is from the modality's own scorer, whichever score made the choice."""
+def assess(
+    contest: Contest, evidence: Scores, choice: Choice, inputs: Inputs, plan: Plan, first: Assessment | None = None
+) -> Assessment:
+    """`evidence` is from the modality's own scorer, whichever score made the choice.
+
+    A later part of a query follows the `first` on whether any reference fits.
+    """
     seen = observe(contest, evidence, choice.best, choice.guess)
     estimates = plan.estimator.estimate(seen, contest.candidates.index(choice.best))
     names = [candidate.name for candidate in contest.candidates]
@@ -42,13 +52,21 @@ def assess(contest: Contest, evidence: Scores, choice: Choice, inputs: Inputs, p
 
     judged = seen.cells["known"].to_numpy() > 0 if "known" in seen.cells else np.zeros(len(choice.guess), bool)
     novel = estimates.novelty > plan.config.novelty_threshold
-    if nothing_fits(ranking["estimated_accuracy"].iloc[0], estimates.misfit):
+    fits_nothing = (
+        first.fits_nothing if first else nothing_fits(ranking["estimated_accuracy"].iloc[0], estimates.misfit)
+    )
+    if fits_nothing:
         novel |= estimates.confidence < SPARED_FROM
     labels = _label_cells(contest, evidence, choice, estimates, novel & judged, inputs, reject=bool(plan.config.reject))
-    validated = plan.modality.name in plan.estimator.validated
-    fit = estimates.misfit, float(np.mean(seen.cells.get("impostor", 0)))
-    judgement = verdict(labels, ranking.iloc[0], *fit, has_references=bool(judged.any()), validated=validated)
-    return Assessment(labels, ranking, judgement)
+    judge = partial(
+        verdict,
+        selected=ranking.iloc[0],
+        misfit=estimates.misfit,
+        lumping=float(np.mean(seen.cells.get("impostor", 0))),
+        has_references=bool(judged.any()),
+        validated=plan.modality.name in plan.estimator.validated,
+    )
+    return Assessment(labels, ranking, fits_nothing, judge)
 
 
 def _label_cells(
@@ -82,6 +100,7 @@ def _label_cells(
             "parent": vocabulary.named(recode(guess, vocabulary.parents), ""),
             "entropy": entropy.astype(np.float64).round(4),
             "enrichment": enrichment.astype(np.float64).round(4),
+            **({"sample": inputs.query.samples.named()} if inputs.query.samples else {}),
         }
     )
 

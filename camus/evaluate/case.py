@@ -61,11 +61,11 @@ class Case:
         return np.asarray(np.append(self.types, UNKNOWN)[codes])
 
     def take(self, reference_rows: np.ndarray, query_rows: np.ndarray) -> Self:
-        data = _taken(self.reference.data, reference_rows)
+        data = self.reference.data.take(reference_rows)
         codes, kept = pd.factorize(data.labels.codes)
         labels = replace(data.labels, codes=codes.astype(np.int32), types=[data.labels.types[code] for code in kept])
         reference = replace(self.reference, data=replace(data, columns={"labels": labels}))
-        inputs = replace(self.inputs, query=_taken(self.inputs.query, query_rows))
+        inputs = replace(self.inputs, query=self.inputs.query.take(query_rows))
         return replace(self, inputs=inputs, reference=reference, types=self.types[kept], truth=self.truth[query_rows])
 
     def binarised(self) -> Self:
@@ -78,14 +78,11 @@ class Case:
         """Ready for jobs, which share the cache of the plan."""
         with TemporaryDirectory(prefix="camus-", ignore_cleanup_errors=True) as scratch:
             cache = (plan.config.cache or Path(scratch)).absolute()
-            with closing(Executor(plan.config, len(plan.methods), Scratch(Path(scratch)), cache, Progress(disable=True))) as executor:
+            with closing(
+                Executor(plan.config, len(plan.methods), Scratch(Path(scratch)), cache, Progress(disable=True))
+            ) as executor:
                 runner = Runner(plan, self.inputs, executor)
                 yield runner, runner.prepare([self.reference], self.reference.data.labels.codes)
-
-
-def _taken(data: Dataset, rows: np.ndarray) -> Dataset:
-    columns = {name: replace(labels, codes=labels.codes[rows]) for name, labels in data.columns.items()}
-    return replace(data, cells=data.cells.take(rows), cell_names=data.cell_names[rows], columns=columns)
 
 
 def _binarised(data: Dataset) -> Dataset:

@@ -14,71 +14,81 @@ from camus.genes.features import shared_features
 from camus.genes.matching import BY_NAME, match_genes
 from camus.labels.spelling import encode
 from camus.read.columns import Labels
-from camus.read.dataset import Dataset
+from camus.read.dataset import Dataset, Unread
 from camus.read.features import assays_in
 
 MIN_COMMON_SHARE = 0.5
 
 
-def stacked(parts: Sequence[Dataset]) -> Dataset:
-    """The cells of all parts in order, on the genes that all have. Each part, or batch of a part, is a batch."""
-    first, sizes = parts[0], [len(part.cells) for part in parts]
-    kinds = {part.cells.kind for part in parts}
+def stacked(unread: Sequence[Unread]) -> Unread:
+    """The cells of all samples in order, on the genes that all have. Each sample, or batch of one, is a batch."""
+    samples = [sample.data for sample in unread]
+    first, sizes = samples[0], [len(one.cells) for one in samples]
+    kinds = {one.cells.kind for one in samples}
     if "scaled" in kinds and len(kinds) > 1:
         raise InputError("Some samples hold only scaled values and others do not. Give counts or log values for all.")
-    matrices, kept = _on_common_genes(parts)
-    x = vstack(matrices, format="csr")
-    x.sort_indices()
-    warnings = [warning for part in parts for warning in part.warnings]
-    if len(kept) < 0.9 * (widest := max(part.cells.n_genes for part in parts)):
+    mergers, kept = _on_common_genes(samples)
+    warnings = [warning for one in samples for warning in one.warnings]
+    if len(kept) < 0.9 * (widest := max(one.cells.n_genes for one in samples)):
         warnings.append(f"Only the {len(kept):,} genes that every sample has are used; the widest has {widest:,}.")
-    samples = Labels(np.repeat(np.arange(len(parts), dtype=np.int32), sizes), [part.name for part in parts])
-    own = [np.zeros(len(part.cells), int) if part.cells.batch is None else part.cells.batch for part in parts]
-    batch = pd.factorize(np.concatenate(own).astype(np.int64) * len(parts) + samples.codes)[0].astype(np.int32)
-    placed = [part.cells.coordinates for part in parts if part.cells.coordinates is not None]
+    origins = Labels(np.repeat(np.arange(len(samples), dtype=np.int32), sizes), [one.name for one in samples])
+    own = [np.zeros(len(one.cells), int) if one.cells.batch is None else one.cells.batch for one in samples]
+    batch = pd.factorize(np.concatenate(own).astype(np.int64) * len(samples) + origins.codes)[0].astype(np.int32)
+    placed = [one.cells.coordinates for one in samples if one.cells.coordinates is not None]
     axes = min((positions.shape[1] for positions in placed), default=0)
-    coordinates = np.vstack([positions[:, :axes] for positions in placed]) if len(placed) == len(parts) else None
-    cells = Cells(x, kinds.pop() if len(kinds) == 1 else "normalised", batch, coordinates)
+    coordinates = np.vstack([positions[:, :axes] for positions in placed]) if len(placed) == len(samples) else None
+    zeros = csr_array((sum(sizes), len(kept)), dtype=np.float32)
+    cells = Cells(zeros, kinds.pop() if len(kinds) == 1 else "normalised", batch, coordinates)
     record = {"path": None, "kind": cells.kind, "cells": len(cells), "genes": cells.n_genes}
-    return replace(
+    data = replace(
         first,
         name="query",
         cells=cells,
-        cell_names=first.cell_names.append([part.cell_names for part in parts[1:]]),
+        cell_names=first.cell_names.append([one.cell_names for one in samples[1:]]),
         genes=first.genes.take(kept),
         var=first.var.iloc[kept],
         columns={
-            key: Labels(*encode(np.concatenate([part.columns[key].named() for part in parts]))) for key in first.columns
+            key: Labels(*encode(np.concatenate([one.columns[key].named() for one in samples]))) for key in first.columns
         },
-        record=record | {"samples": {part.name: part.record for part in parts}},
+        record=record | {"samples": {one.name: one.record for one in samples}},
         warnings=tuple(warnings),
-        samples=samples,
+        samples=origins,
     )
 
+    def values(rows: np.ndarray) -> csr_array:
+        starts, matrices = np.cumsum([0, *sizes]), []
+        for number, own in enumerate(np.split(rows, np.searchsorted(rows, starts[1:-1]))):
+            x = unread[number].values(own - starts[number])
+            matrices.append(x @ mergers[number] if mergers else x)
+        x = vstack(matrices, format="csr")
+        x.sort_indices()
+        return x
 
-def _on_common_genes(parts: Sequence[Dataset]) -> tuple[list[csr_array], np.ndarray]:
-    """Each part's matrix, and the first part's gene behind each column."""
-    first, others = parts[0], parts[1:]
-    if all(_same_features(first, part) for part in others):
-        return [part.cells.x for part in parts], np.arange(first.cells.n_genes)
-    matches = [match_genes(part.genes, first.genes) for part in others]
+    return Unread(data, values)
+
+
+def _on_common_genes(samples: Sequence[Dataset]) -> tuple[list[csr_array], np.ndarray]:
+    """Each sample's genes by the common ones, unless all are alike; and the first's gene behind each of those."""
+    first, others = samples[0], samples[1:]
+    if all(_same_features(first, one) for one in others):
+        return [], np.arange(first.cells.n_genes)
+    matches = [match_genes(one.genes, first.genes) for one in others]
     has_peaks = "peaks" in assays_in(first.var)
-    for part, match in zip(others, matches, strict=True):
-        fewer, more = sorted((first.cells.n_genes, part.cells.n_genes))
+    for one, match in zip(others, matches, strict=True):
+        fewer, more = sorted((first.cells.n_genes, one.cells.n_genes))
         if has_peaks and match.n_shared < more:
             raise InputError(
-                f"{first.name} and {part.name} have different peaks. Count all samples on one set of peaks."
+                f"{first.name} and {one.name} have different peaks. Count all samples on one set of peaks."
             )
         if match.n_shared < MIN_COMMON_SHARE * fewer or match.rule != BY_NAME:
             raise InputError(
-                f"{first.name} and {part.name} name too few genes alike to be one query. Give samples of one species "
+                f"{first.name} and {one.name} name too few genes alike to be one query. Give samples of one species "
                 "and one kind of gene names, or run them apart with --like."
             )
     features = shared_features(matches)
     codes = features.query, *features.references
     found, kept = np.unique(features.query, return_index=True)
-    matrices = [csr_array(part.cells.x @ one_hot(own, len(features))) for part, own in zip(parts, codes, strict=True)]
-    return matrices, kept[found >= 0]
+    return [one_hot(own, len(features)) for own in codes], kept[found >= 0]
 
 
 def _same_features(first: Dataset, second: Dataset) -> bool:

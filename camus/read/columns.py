@@ -24,6 +24,9 @@ class Labels:
     codes: np.ndarray
     types: list[str]
 
+    def take(self, rows: np.ndarray) -> "Labels":
+        return Labels(self.codes[rows], self.types)
+
     def named(self) -> np.ndarray:
         return np.asarray(np.array([*self.types, ""], dtype=object)[self.codes])
 

@@ -1,6 +1,8 @@
 """Find the matrix to use among X, the layers and .raw, and turn it into checked linear values."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,59 +13,90 @@ from camus.config import MatrixChoice
 from camus.errors import InputError, describe
 from camus.read.features import Assay, assays_in
 from camus.read.loading import load
-from camus.read.recover import recovered_counts
+from camus.read.recover import are_scaled_counts, as_counts
 from camus.read.scales import LARGEST_LOG, LOG_BASES, Scale, recognise, undo_log
 from camus.read.stored import Layer, Stored
 
 SAMPLED_ROWS = 300
+FEW_VALUES = 10
 PARTIAL_COUNTS = {"spliced", "unspliced", "ambiguous", "nascent", "mature"}
 
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """`scale` is what the file held and `kind` what `x` holds. `n_left_out` counts features that are not `assay`."""
+    """The chosen layer, whose values are not read yet.
 
-    x: csr_array
-    var: pd.DataFrame
+    `scale` is what the file holds and `kind` what `read` returns. `columns` marks the features that are of `assay`.
+    """
+
+    name: str
+    cell_names: pd.Index
+    layer: Layer
     location: str
     scale: Scale
-    assay: Assay
-    n_left_out: int
     kind: str
+    assay: Assay
+    columns: np.ndarray
+    is_mostly_empty: bool
+
+    @property
+    def var(self) -> pd.DataFrame:
+        return self.layer.var[self.columns]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.cell_names), int(self.columns.sum())
+
+    def read(self, rows: np.ndarray) -> csr_array:
+        with _reading(self.name):
+            x = load(self.layer.values, self.columns, rows)
+        _check_values(x, self.scale, self.cell_names[rows], f"{self.name}: {self.location}")
+        x = undo_log(x, self.scale) if self.scale in LOG_BASES else x
+        return as_counts(x) if self.kind == "counts" != self.scale else x
 
 
-def read_matrix(
+def find_matrix(
     stored: Stored, choice: MatrixChoice, name: str, *, allow_scaled: bool, assay: Assay = "genes"
 ) -> Matrix:
-    try:
+    """Everything is decided on a sample of rows, so that it holds alike for each part of a large query."""
+    with _reading(name):
         layers = _on_offer(stored, choice, name)
-        scales = {place: choice.kind or scale for place, layer in layers.items() if (scale := scale_of(layer, assay))}
-        location = _best(layers, scales, name, allow_scaled)
-        layer, scale = layers[location], scales[location]
-        assay, columns = _columns(layer, assay)
-        x = load(layer.values, columns)
-    except InputError:
-        raise
-    except Exception as error:  # damage within a matrix shows only now, in each library's own way
-        raise InputError(f"Cannot read the matrix of {name} ({describe(error)}). Copy or save it again.") from error
-    location = f"{stored.name}/{location}".lstrip("/")
-    _check_values(x, scale, stored.obs.index, f"{name}: {location}")
-    x = undo_log(x, scale) if scale in LOG_BASES else x
+        samples = {place: _sample(layer, assay) for place, layer in layers.items()}
+    scales = {place: choice.kind or recognise(sample) for place, (sample, _) in samples.items() if sample.nnz}
+    location = _best(layers, scales, name, allow_scaled)
+    layer, scale, (sample, typical) = layers[location], scales[location], samples[location]
     kind = "log" if scale in LOG_BASES else scale
-    if kind in ("log", "normalised") and choice.kind is None and (counts := recovered_counts(x)) is not None:
-        x, kind = counts, "counts"
-    return Matrix(x, layer.var[columns], location, scale, assay, int(np.sum(~columns)), kind)
+    if kind in ("log", "normalised") and choice.kind is None:
+        kind = "counts" if are_scaled_counts(undo_log(sample, scale) if kind == "log" else sample) else kind
+    location = f"{stored.name}/{location}".lstrip("/")
+    return Matrix(name, stored.obs.index, layer, location, scale, kind, *_columns(layer, assay), typical < FEW_VALUES)
 
 
 def scale_of(layer: Layer, assay: Assay) -> Scale | None:
-    """From a sample of rows; None if it holds only zeros."""
+    """None if it holds only zeros."""
+    sample = _sample(layer, assay)[0]
+    return recognise(sample) if sample.nnz else None
+
+
+def _sample(layer: Layer, assay: Assay) -> tuple[csr_array, float]:
+    """Rows that have values, and how many values the typical row has."""
     n_cells, columns = layer.values.shape[0], _columns(layer, assay)[1]
-    sample = load(layer.values[np.unique(np.linspace(0, n_cells - 1, SAMPLED_ROWS).astype(int))], columns)
-    if np.count_nonzero(np.diff(sample.indptr)) < SAMPLED_ROWS / 10 < n_cells / 10:  # mostly empty droplets
+    sample = load(layer.values, columns, np.unique(np.linspace(0, n_cells - 1, SAMPLED_ROWS).astype(int)))
+    sizes = np.diff(sample.indptr)
+    if np.count_nonzero(sizes) < SAMPLED_ROWS / 10 < n_cells / 10:  # mostly empty droplets
         sample = load(layer.values, columns)
         sample = sample[np.sort(np.argsort(np.diff(sample.indptr))[-SAMPLED_ROWS:])]
-    sample = sample[np.flatnonzero(np.diff(sample.indptr))]
-    return recognise(sample) if sample.nnz else None
+    return sample[np.flatnonzero(np.diff(sample.indptr))], float(np.median(sizes))
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # damage within a matrix shows only now, in each library's own way
+        raise InputError(f"Cannot read the matrix of {name} ({describe(error)}). Copy or save it again.") from error
 
 
 def _columns(layer: Layer, wanted: Assay) -> tuple[Assay, np.ndarray]:
@@ -117,7 +150,7 @@ def _check_values(x: csr_array, scale: Scale, cells: pd.Index, where: str) -> No
         examples = ", ".join(map(repr, cells[rows[:3]]))
         raise InputError(f"{where} has {what} in {len(rows)} of {x.shape[0]} cells ({examples}). {cure}")
 
-    lowest, highest = x.data.min(), x.data.max()
+    lowest, highest = x.data.min(initial=0), x.data.max(initial=0)
     if not np.isfinite([lowest, highest]).all():
         refuse(~np.isfinite(x.data), "non-finite values (NaN or infinity)", "Replace them or remove those cells.")
     if scale != "scaled" and lowest < 0:

@@ -6,29 +6,26 @@ from scipy.sparse import csr_array
 from camus.compute import blocks, with_values
 from camus.data.cells import row_block
 
-LARGEST_LOWEST_COUNT = 30
+LARGEST_COUNT, LARGEST_LOWEST_COUNT = 1e9, 30
 # Above this count, 32-bit floats are too coarse to show whether a value is whole.
 LARGEST_CHECKED = 2_000
 TOLERANCE = 0.02
 MIN_SHARE = 0.95
 
 
-def recovered_counts(x: csr_array) -> csr_array | None:
-    """None unless, in nearly every cell, all values are whole multiples of one step."""
-    data, n_cells, n_whole = np.empty_like(x.data), 0, 0
-    for rows in blocks(x.shape[0], 1024):
-        block = row_block(x, rows)
-        if not block.nnz:
-            continue
-        with np.errstate(over="ignore", invalid="ignore"):  # estimates such as FPKM span more than floats do
-            counts, whole = _in_steps(block)
-        n_cells, n_whole = n_cells + len(whole), n_whole + int(whole.sum())
-        if n_whole < n_cells / 2:
-            return None
-        data[x.indptr[rows.start] :][: block.nnz] = counts
-    return with_values(x, data) if n_whole >= MIN_SHARE * n_cells and data.max() < 1e9 else None
+def are_scaled_counts(sample: csr_array) -> bool:
+    """Whether, in nearly every cell, all values are whole multiples of one step."""
+    counts, whole = _in_steps(sample)
+    return bool(whole.mean() >= MIN_SHARE and counts.max() < LARGEST_COUNT)
 
 
+def as_counts(x: csr_array) -> csr_array:
+    pieces = (row_block(x, rows) for rows in blocks(x.shape[0], 1024))
+    data = np.concatenate([x.data[:0], *(_in_steps(block)[0] for block in pieces if block.nnz)])
+    return with_values(x, np.minimum(data, LARGEST_COUNT, out=data))
+
+
+@np.errstate(over="ignore", invalid="ignore")  # estimates such as FPKM span more than floats do
 def _in_steps(block: csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The values in units of each cell's step, and which of the cells that have values have such a step."""
     sizes = np.diff(block.indptr)

@@ -15,10 +15,19 @@ from camus.run.scratch import Scratch
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """The name of cells in the scratch folder, and the shared feature of each of their genes (-1: none)."""
+    """The name of cells in the scratch folder, and the shared feature of each of their genes (-1: none).
+
+    `rows` are the cells to use, if not all.
+    """
 
     name: str
     features: np.ndarray
+    rows: np.ndarray | None = None
+
+    def values(self, scratch: Scratch, n_features: int) -> csr_array:
+        """From a map of its own, whose pages are released as soon as the merged copy is made."""
+        x = scratch.cells(self.name).x
+        return self.merged(x if self.rows is None else x[self.rows], n_features)
 
     def merged(self, x: csr_array, n_features: int) -> csr_array:
         """The columns of `x`, one for each of these cells' genes, summed by feature."""
@@ -31,9 +40,10 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """`key` is a hash of its content."""
+    """`key` is a hash of its content, and `reference_key` of what does not depend on the query's cells."""
 
     key: str
+    reference_key: str
     query: Side
     references: tuple[Side, ...]
     labels: np.ndarray
@@ -52,17 +62,16 @@ class Pairing:
     def task(self, scratch: Scratch, seed: int) -> Task:
         memo, n_features = scratch.memo(self.query.name, self.key), len(self.genes)
         query, references = scratch.cells(self.query.name), [scratch.cells(side.name) for side in self.references]
-        sides = zip(self.references, references, strict=True)
-        stacked = memo.get("reference", lambda: vstack([s.merged(c.x, n_features) for s, c in sides], format="csr"))
+        # Steps on the reference are kept with it, where they serve every part of the query.
+        kept = scratch.memo(self.references[0].name, self.reference_key)
+        stacked = kept.get("x", lambda: vstack([side.values(scratch, n_features) for side in self.references], "csr"))
+        sizes = [
+            len(c if side.rows is None else side.rows) for side, c in zip(self.references, references, strict=True)
+        ]
         kinds = {cells.kind for cells in references}
-        reference = Cells(
-            stacked,
-            kind=kinds.pop() if len(kinds) == 1 else "normalised",
-            batch=np.repeat(np.arange(len(references)), [len(cells) for cells in references]),
-            memo=scratch.memo(self.query.name, self.key, "reference"),
-        )
-        # From a map of its own, whose pages are released as soon as the merged copy is made.
-        merged = memo.get("query", lambda: self.query.merged(scratch.cells(self.query.name).x, n_features))
+        kind = kinds.pop() if len(kinds) == 1 else "normalised"
+        reference = Cells(stacked, kind, batch=np.repeat(np.arange(len(sizes)), sizes), memo=kept)
+        merged = memo.get("query", lambda: self.query.values(scratch, n_features))
         proximity = None if query.proximity is None else self.query.merged(query.proximity, n_features).minimum(1)
         return Task(
             reference=reference,

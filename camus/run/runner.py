@@ -1,7 +1,8 @@
 """Turn references and methods into jobs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from camus.genes.matching import GeneMatch
 from camus.inputs import Inputs, MatchedReference
 from camus.plan import Plan
 from camus.plugin import Annotator
-from camus.read.dataset import Dataset, digest
+from camus.read.dataset import Dataset, digest, sample_types
 from camus.run.executor import Executor, Failure, Pending, finished
 from camus.run.forms import Form
 from camus.run.jobs import Job
@@ -32,9 +33,19 @@ class Prepared:
 
 
 class Runner:
-    def __init__(self, plan: Plan, inputs: Inputs, executor: Executor) -> None:
+    """For one query, or one part of it. Later parts are given the `seeds` of the first, and so fit the same models."""
+
+    def __init__(self, plan: Plan, inputs: Inputs, executor: Executor, seeds: Mapping[str, int] | None = None) -> None:
         self.plan, self.inputs, self.executor, self.scratch = plan, inputs, executor, executor.scratch
-        self.seeds: dict[str, int] = {}
+        self.seeds = dict(seeds or {})
+        self._recipes: list[str] = []
+        if inputs.references:  # onto the file that the workers map, which frees its memory and shares their steps
+            fingerprint = self._stored(inputs.query)
+            inputs.query = replace(inputs.query, cells=self.scratch.cells(fingerprint))
+            vars(inputs.query)["fingerprint"] = fingerprint  # spares hashing it again
+
+    def release(self) -> None:
+        self.executor.release(self.inputs.query.fingerprint, *self._recipes)
 
     def task(self, prepared: Prepared) -> Task:
         return prepared.pairing.task(self.scratch, self.plan.config.seed)
@@ -47,7 +58,7 @@ class Runner:
         if query.bridge and len(bridged) == len(references):
             bridge = self._pairing(query.bridge, datasets, bridged, labels)
             pairing = replace(pairing, bridge=bridge, key=digest(pairing.key, bridge.key))
-        self.scratch.put(pairing.key, pairing)
+        self._recipes.append(self.scratch.put(pairing.key, pairing))
         return Prepared(pairing, self._lacking(pairing, datasets))
 
     def annotate(self, prepared: Prepared | Failure, annotator: Annotator, name: str) -> Pending:
@@ -57,33 +68,34 @@ class Runner:
             prepared.lacking[need] for need in (*annotator.inputs, annotator.needs) if need in prepared.lacking
         ]:
             return finished(Failure(f"skipped: {lacking[0]}"))
-        return self._submit(name, annotator, annotator.code, Form.of(annotator), prepared.pairing.key, prepared.pairing.reads)
+        return self._submit(
+            name, annotator, annotator.code, Form.of(annotator), prepared.pairing.key, prepared.pairing.reads
+        )
 
     def apply_model(self, model: Path, annotator: Annotator, name: str) -> Pending:
         query, tables = self.inputs.query, self.inputs.tables
         spellings = [*query.genes.spellings, *(column for table in tables for column in table.columns)]
         key = digest(np.fromfile(model, np.uint8), query.fingerprint, *(s.names.tolist() for s in spellings))
         inputs = ModelInputs(model.absolute(), self._stored(query), query.genes, tables, self.plan.modality)
-        self.scratch.put(key, inputs)
+        self._recipes.append(self.scratch.put(key, inputs))
         return self._submit(name, annotator, str(annotator.model_code), Form("pretrained"), key, (inputs.query,))
-
-    def mapped(self, dataset: Dataset) -> Dataset:
-        """The data set on the file that the workers map, so that its memory can be freed and their steps reused."""
-        mapped = replace(dataset, cells=self.scratch.cells(self._stored(dataset)))
-        vars(mapped)["fingerprint"] = dataset.fingerprint  # spares hashing it again
-        return mapped
 
     def _pairing(
         self, query: Dataset, references: Sequence[Dataset], matches: Sequence[GeneMatch], labels: np.ndarray
     ) -> Pairing:
         features, links = shared_features(matches), matches[0].links if len(matches) == 1 else None
-        homology = () if links is None else links.nonzero()
-        content = features.query, *features.references, features.names, labels, *homology
-        key = digest(*(dataset.fingerprint for dataset in (query, *references)), *content)
-        sides = tuple(map(Side, map(self._stored, references), features.references))
-        return Pairing(
-            key, Side(self._stored(query), features.query), sides, labels, features.names, links
-        )
+        used = () if links is None else links.nonzero()
+        rows: list[np.ndarray | None] = [None] * len(references)
+        sampled = sample_types(labels, self.plan.config.reference_cells_per_type or 0)
+        if len(references) > 1 and len(sampled) < len(labels):
+            starts = np.cumsum([0, *(len(reference.cells) for reference in references)])
+            rows = [sampled[(sampled >= start) & (sampled < stop)] - start for start, stop in pairwise(starts)]
+            labels, used = labels[sampled], (sampled,)
+        content = features.query, *features.references, features.names, labels, *used
+        names = [self._stored(reference) for reference in references]
+        keys = digest(query.fingerprint, *names, *content), digest(*names, *content)
+        sides = tuple(map(Side, names, features.references, rows))
+        return Pairing(*keys, Side(self._stored(query), features.query), sides, labels, features.names, links)
 
     def _lacking(self, pairing: Pairing, references: Sequence[Dataset]) -> dict[str, str]:
         query, lacking = self.inputs.query, {}
@@ -101,17 +113,26 @@ class Runner:
             lacking["counts"] = f"needs counts, and {data.name} holds {data.cells.kind} values"
         return lacking
 
-    def _submit(self, name: str, annotator: Annotator, code: str | Callable[..., Any], form: Form, content: str, reads: tuple[str, ...]) -> Pending:
+    def _submit(
+        self,
+        name: str,
+        annotator: Annotator,
+        code: str | Callable[..., Any],
+        form: Form,
+        content: str,
+        reads: tuple[str, ...],
+    ) -> Pending:
         if reason := annotator.unavailable():
             return finished(Failure(f"unavailable: {reason}"))
         options = self.plan.options_of(annotator)
         source = code if isinstance(code, str) else cloudpickle.dumps(code)
         method = annotator.name, annotator.version, annotator.max_query_cells, source, options.model_dump_json()
         versions = __version__, [requirement.version() for requirement in annotator.requires]
-        # Seeds come from the first half, so an upgrade empties the cache without also changing every seed.
-        key = digest(content, method, self.plan.config.seed)[:20] + digest(versions)[:12]
-        self.seeds[name] = int(key[:7], 16)
-        return self.executor.submit(Job(key, self.seeds[name], code, form, options, (content, *reads)))
+        # Versions stay out of the seed, so an upgrade empties the cache without also changing every result.
+        identity = digest(content, method, self.plan.config.seed)
+        seed = self.seeds.setdefault(name, int(identity[:7], 16))
+        job = Job(digest(identity, seed, versions), seed, code, form, options, (content, *reads), annotator.gpu)
+        return self.executor.submit(job)
 
     def _stored(self, dataset: Dataset) -> str:
         return self.scratch.put(dataset.fingerprint, dataset.cells)

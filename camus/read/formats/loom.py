@@ -20,7 +20,7 @@ class Transposed:
     def __init__(self, matrix: h5py.Dataset) -> None:
         self.matrix, self.shape = matrix, matrix.shape[::-1]
 
-    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+    def __getitem__(self, rows: slice) -> np.ndarray:
         return np.asarray(self.matrix[:, rows]).T
 
 

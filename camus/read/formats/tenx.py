@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pandas as pd
 from scipy.io import mminfo, mmread
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from camus.errors import InputError
 from camus.read.stored import Layer, Stored, check_size
@@ -25,9 +25,7 @@ class SparseRows:
         self.data, self.indices, self.indptr = group["data"], group["indices"], group["indptr"][()]
         self.shape = tuple(group["shape"][()].tolist()[::-1])
 
-    def __getitem__(self, rows: slice | np.ndarray) -> csr_array:
-        if not isinstance(rows, slice):
-            return vstack([self[row : row + 1] for row in rows], format="csr")
+    def __getitem__(self, rows: slice) -> csr_array:
         start, stop, _ = rows.indices(self.shape[0])
         pointers = self.indptr[start : stop + 1]
         stored = slice(pointers[0], pointers[-1])

@@ -60,12 +60,7 @@ def _with_summed_activity(query: Dataset, intervals: pd.DataFrame, config: Confi
 
 def _with_given_activity(query: Dataset, config: Config) -> Dataset:
     assert config.activity
-    activity = read_other(config.activity, "genes")
-    rows: np.ndarray | slice = slice(None)
-    if not activity.cell_names.equals(query.cell_names):
-        if activity.cell_names.has_duplicates or not query.cell_names.isin(activity.cell_names).all():
-            raise InputError(f"{activity.name} must hold every cell of {query.name} once, under the same name.")
-        rows = activity.cell_names.get_indexer(query.cell_names)
+    activity = read_other(config.activity, "genes", beside=query)
     proximity, warnings = query.cells.proximity, query.warnings
     if proximity is not None:
         match = match_genes(query.genes, activity.genes)
@@ -77,14 +72,14 @@ def _with_given_activity(query: Dataset, config: Config) -> Dataset:
         if placed < 0.9:
             warnings += (f"{1 - placed:.0%} of the genes of {activity.name} have no position, and so no peaks.",)
         proximity = (proximity @ match.links).minimum(1)
-    cells = replace(_with_genes(query.cells.measured, activity.cells.take(rows).x, proximity), kind=activity.cells.kind)
+    cells = replace(_with_genes(query.cells.measured, activity.cells.x, proximity), kind=activity.cells.kind)
     record = query.record | {"genes": cells.n_genes, "activity": str(config.activity)}
     return replace(query, cells=cells, genes=activity.genes, record=record, warnings=warnings)
 
 
 def _activity_alone(query: Dataset, config: Config) -> Dataset:
     """Gene activity looks like expression, so it is taken as the query only if --activity says that it is."""
-    if not config.activity or read_other(config.activity, "genes").cells.x.shape != query.cells.x.shape:
+    if not config.activity or read_other(config.activity, "genes", beside=query).cells.n_genes != query.cells.n_genes:
         example = ", ".join(query.genes.spellings[0].names[:3])
         raise InputError(
             f"The features of {query.name} ({example}) are not peaks such as chr1:100-600. For expression, drop "

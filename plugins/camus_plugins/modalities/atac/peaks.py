@@ -28,9 +28,9 @@ def read_peaks(source: Source, config: Config) -> tuple[Dataset, pd.DataFrame | 
     return peaks, None if intervals is None else intervals.assign(chrom=canonical(intervals["chrom"]))
 
 
-def read_other(path: Path, assay: Literal["genes", "peaks"]) -> Dataset:
-    """A file beside the query, of whose obs nothing is read."""
-    data = read_query(path, Config(), assay=assay)
+def read_other(path: Path, assay: Literal["genes", "peaks"], beside: Dataset | None = None) -> Dataset:
+    """A file beside the query, of whose obs nothing is read. With `beside`, only those cells, in their order."""
+    data = read_query(path, Config(), assay=assay, beside=beside)
     if assay == "genes" and intervals_of(data.var) is not None:
         raise InputError(f"{path.name} holds peaks where genes were expected. Check the order of the files.")
     return data
