@@ -12,6 +12,7 @@ CACHED_VALUES = 500_000  # a block of this many stays in the processor's cache
 
 
 def blocks(n_rows: int, size: int = 4096) -> Iterator[slice]:
+    """Consecutive slices of at most `size` rows."""
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 
@@ -26,6 +27,7 @@ def with_values(x: csr_array, values: np.ndarray) -> csr_array:
 
 
 def row_sums(x: csr_array) -> np.ndarray:
+    """Each row's total."""
     return np.asarray(x @ np.ones(x.shape[1], dtype=x.dtype))
 
 
@@ -45,6 +47,7 @@ def scale_columns_in_place(x: csr_array, factors: np.ndarray) -> csr_array:
 
 
 def normalised(cells: Cells, total: float = 1e4) -> csr_array:
+    """The cells' values, scaled so that each cell's add up to `total`."""
     return scale_rows(cells.x, total)
 
 
@@ -99,6 +102,7 @@ def unit_rows(x: np.ndarray, *, centre: bool = False) -> np.ndarray:
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
+    """Each row of scores as probabilities."""
     weights = np.exp(scores - scores.max(axis=1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 

@@ -13,6 +13,7 @@ ITERATED_VALUES = 200_000_000
 
 
 def inverse_frequencies(x: csr_array) -> np.ndarray:
+    """The number of cells over each feature's total; 0 for a feature without counts."""
     totals = x.T @ np.ones(x.shape[0], dtype=np.float32)
     return np.asarray(np.where(totals > 0, x.shape[0] / np.maximum(totals, 1e-12), 0), dtype=np.float32)
 

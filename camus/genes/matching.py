@@ -34,6 +34,7 @@ class GeneMatch:
 
 
 def match_genes(reference: GeneNames, query: GeneNames, tables: Sequence[PairTable] = ()) -> GeneMatch:
+    """The features that two sides share, by their names or by the table of pairs that links the most."""
     pairs = list(product(reference.spellings, query.spellings))
     ours, theirs = max(pairs, key=lambda pair: len(pair[0].distinct & pair[1].distinct))
     by_name = ours.links(theirs)

@@ -52,6 +52,7 @@ def intervals_of(var: pd.DataFrame) -> pd.DataFrame | None:
 
 
 def open_text(path: Path) -> TextIO:
+    """Open a UTF-8 text file, gzipped or not."""
     if path.suffix.lower() in (".gz", ".bgz"):
         return gzip.open(path, "rt", encoding="utf-8-sig")
     return path.open(encoding="utf-8-sig")
