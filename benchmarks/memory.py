@@ -10,21 +10,23 @@ import sys
 
 from camus.config import load_config
 from camus.inputs import read_inputs
-from camus.pipeline import contested
 from camus.plan import make_plan
 from camus.plugin.registry import registry
+from camus.run.runner import Runner, executing
 from common import DATA, measured, resampled
 
 SNARE = DATA / "atac" / "snare_cortex"
 BRIEF = {"epochs": 1, "iterations": 3}
 ONE_METHOD = """
-import functools, json, sys, joblib
+import functools, json, pathlib, sys
 from camus.plugin.registry import registry
+from camus.run.scratch import Scratch
 from camus.testing import run_on
 if sys.argv[1].startswith("glue"):  # even one epoch takes minutes
     from ignite.engine import Engine
     Engine.run = functools.partialmethod(Engine.run, epoch_length=3)
-run_on(registry().annotators[sys.argv[1]], joblib.load(sys.argv[2]).task(0), **json.loads(sys.argv[3]))
+scratch = Scratch(pathlib.Path(sys.argv[2]))
+run_on(registry().annotators[sys.argv[1]], scratch.get(sys.argv[3]).task(scratch, 0), **json.loads(sys.argv[4]))
 """
 
 if __name__ == "__main__":
@@ -36,11 +38,14 @@ if __name__ == "__main__":
     config = load_config(None, modality="atac", label_key="cell_type", genes=DATA / "genes" / "mm10.bed.gz", **bridge)
     query, reference = (resampled(f"../atac/snare_cortex/{name}", args.cells) for name in ("peaks", "rna"))
     plan = make_plan(config, annotate=False)
-    with contested(plan, read_inputs(query, {"rna": reference}, plan), None) as run:
+    inputs = read_inputs(query, {"rna": reference}, plan)
+    with executing(plan, 1) as executor:
+        matched = inputs.references["rna"]
+        pairing = Runner(plan, inputs, executor).prepare([matched], matched.data.labels.codes).pairing
         for method in args.methods:
             defaults = plan.modality.options.get(method, {})
             brief = {name: n for name, n in BRIEF.items() if name in registry().annotators[method].options.model_fields}
-            command = [sys.executable, "-c", ONE_METHOD, method, run.panel.prepared["rna"].path]
+            command = [sys.executable, "-c", ONE_METHOD, method, executor.scratch.root, pairing.key]
             try:
                 seconds, memory = measured([*command, json.dumps({**defaults, **brief})])
                 print(f"{method}, {args.cells} + {args.cells} cells: {memory:.2f} GB, {seconds:.0f} s", flush=True)

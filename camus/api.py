@@ -14,17 +14,19 @@ from numpy.typing import ArrayLike
 from camus.compute import adjusted_mutual_information
 from camus.config import Config, load_config
 from camus.destination import check_destination, spared
-from camus.errors import InputError
+from camus.errors import InputError, writing_to
 from camus.export import ANNOTATED, write_annotated
 from camus.infer import modality_of
 from camus.inputs import References, genes_of, input_files, name_references, read_inputs
 from camus.like import SavedRun
+from camus.panel import Panel
 from camus.parts import in_parts
-from camus.pipeline import Run, contested
+from camus.pipeline import Run
 from camus.plan import make_plan
 from camus.read.intervals import is_fragments
 from camus.read.query import OpenQuery, Queries, name_samples, open_query
 from camus.result import Result
+from camus.run.runner import Runner, executing
 
 Folder = str | PathLike[str] | None
 ConfigSource = Config | str | Path | None
@@ -53,7 +55,8 @@ def annotate(
     out
         A folder for the result and its cache. By default nothing is kept on disk.
     config, settings
-        A `Config` or a YAML file, and keywords that override it, such as `orthologs`, `methods` or `like`.
+        A `Config` or a YAML file, and keywords that override it, such as `orthologs`, `methods`, `like`, or a Dask
+        `client`.
     """
     return _run(query, references, load_config(config, label_key=label_key, **settings), out, annotate=True)
 
@@ -105,19 +108,25 @@ def _started(
     if out is not None:
         check_destination(out, files, config)
         config = config.model_copy(update={"cache": config.cache or out / "cache"})
-    with ExitStack() as stack:
+    with ExitStack() as files_open, ExitStack() as running:
         fragments = _fragments(query, config)
-        opened = None if fragments else stack.enter_context(open_query(query, config, partial(genes_of, named, config)))
+        opened = (
+            None if fragments else files_open.enter_context(open_query(query, config, partial(genes_of, named, config)))
+        )
         modality = modality_of(opened.samples if opened else None, config)
         plan = make_plan(config.model_copy(update={"modality": modality.name}), annotate=annotate)
+        executor = running.enter_context(executing(plan, len(named)))
         first, *others = opened.parts(modality.assay, plan.config) if opened and not whole else [opened or fragments]
         inputs = read_inputs(first, named, plan)
         if saved:
             saved.check(inputs)
         if not (config.h5ad or others):  # formats that are parsed whole would stay in memory beside the run
-            stack.close()
+            files_open.close()
             opened = first = None
-        yield stack.enter_context(contested(plan, inputs, config.cache)), others, opened
+        if config.cache:
+            with writing_to(f"the folder {config.cache}", "choose another"):
+                config.cache.mkdir(parents=True, exist_ok=True)
+        yield Run(Panel(Runner(plan, inputs, executor))), others, opened
 
 
 def _run(query: Queries, references: References, config: Config, out: Folder, *, annotate: bool) -> Result:

@@ -1,7 +1,6 @@
 """A copy of the query, with its labels in obs, as an .h5ad file."""
 
 import shutil
-import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from anndata import AnnData
 from anndata.io import read_elem, write_elem
 
 from camus.errors import InputError
+from camus.folders import temporary_folder
 from camus.read.convert import as_anndata, storable
 from camus.read.features import Assay
 from camus.read.source import Sample
@@ -34,8 +34,8 @@ def check_target(path: Path) -> None:
 def write_annotated(result: Result, samples: Sequence[Sample], assay: Assay, matrix: str | None, path: Path) -> None:
     """One .h5ad file is copied whole. Of anything else, the assay's matrices, obs, var and positions are kept."""
     check_target(path)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings(action="ignore"):
-        staged, first = Path(folder) / path.name, samples[0]
+    with temporary_folder(path.parent) as folder, warnings.catch_warnings(action="ignore"):
+        staged, first = folder / path.name, samples[0]
         if len(samples) == 1 and first.format == "h5ad" and _is_current(Path(str(first.path)).expanduser()):
             shutil.copyfile(Path(str(first.path)).expanduser(), staged)
         else:

@@ -19,17 +19,21 @@ def modality_of(samples: Sequence[Sample] | None, config: Config) -> Modality:
     name = samples[held.index(min(held, key=len))].name if samples else "The query"
     common = [assay for assay in held[0] if all(assay in kinds for kinds in held)]
     if not common:
-        raise InputError("Some samples of the query hold genes and others peaks. Run the two kinds apart.")
+        first, *others = sorted({kinds[0] for kinds in held})
+        raise InputError(f"Some samples of the query hold {first} and others {others[0]}. Run the two kinds apart.")
     flags = [f"--{setting.replace('_', '-')}" for setting in PEAK_SETTINGS if getattr(config, setting)]
     if config.modality is not None:
         modality = look_up(registry().modalities, config.modality, "modality")
-        if modality.assay == "genes" and "genes" not in common:
-            raise InputError(f"{name} holds peaks, not genes, so it is not {modality.name} data. Drop --modality.")
-        if modality.assay == "genes" and flags:
+        for sample in samples or ():
+            sample.check_marked(modality.assay)
+        if modality.assay not in ("peaks", *common):
+            found = f"{name} holds {common[0]}, not {modality.assay}"
+            raise InputError(f"{found}, so it is not {modality.name} data. Drop --modality.")
+        if modality.assay != "peaks" and flags:
             raise InputError(f"{flags[0]} is for chromatin, not {modality.name} data. Drop it, or drop --modality.")
         return modality
     if flags and "peaks" not in common and not config.activity:
-        raise InputError(f"{flags[0]} is for chromatin, but {name} holds genes, not peaks. Drop it.")
+        raise InputError(f"{flags[0]} is for chromatin, but {name} holds {common[0]}, not peaks. Drop it.")
     assay = "peaks" if flags else common[0]
     placed = all(is_spatial(sample.assay(assay, config.query_settings.matrix)) for sample in samples or ())
     fitting = [one for one in registry().modalities.values() if one.assay == assay and one.has_coordinates <= placed]
@@ -38,5 +42,5 @@ def modality_of(samples: Sequence[Sample] | None, config: Config) -> Modality:
 
 
 def _runs_named_methods(modality: Modality, config: Config) -> bool:
-    own = {name.casefold() for name, method in registry().annotators.items() if modality.name in method.modalities}
-    return all(name.casefold() in own for name in config.methods or config.panels.get(config.panel or "", ()))
+    unfit = {name.casefold() for name, method in registry().annotators.items() if not modality.runs(method)}
+    return all(name.casefold() not in unfit for name in config.methods or config.panels.get(config.panel or "", ()))

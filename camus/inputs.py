@@ -129,13 +129,14 @@ def read_cells(source: Queries | OpenQuery, plan: Plan, *, needs_values: bool) -
     if modality.reader:
         query: Dataset = pkgutil.resolve_name(modality.reader)(source, plan.config)
         return query
-    return read_query(source, plan.config, allow_scaled=not needs_values, has_coordinates=modality.has_coordinates)
+    placed, assay = modality.has_coordinates, modality.assay
+    return read_query(source, plan.config, allow_scaled=not needs_values, has_coordinates=placed, assay=assay)
 
 
 def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs, plan: Plan) -> MatchedReference:
     genes, config = inputs.query.genes, plan.config
-    per_type = config.reference_cells_per_type or 0
-    data = read_reference(source, name, choice, str(choice.label_key), lambda: genes.spellings[0].names, per_type)
+    key, assay, per_type = str(choice.label_key), plan.modality.reference_assay, config.reference_cells_per_type or 0
+    data = read_reference(source, name, choice, key, lambda: genes.spellings[0].names, assay, per_type)
     data = replace(data, genes=with_symbols(data.genes, inputs.tables))
     match = match_genes(data.genes, genes, inputs.tables)
     if (

@@ -14,7 +14,8 @@ from camus.read.source import Source
 from camus.result import LABEL_MAP, RUN, Result
 
 # These describe that run's query or machine, not its choice.
-NOT_REPEATED = {"query_settings", "batch_key", "activity", "columns", "jobs", "cache", "h5ad", "like"}
+NOT_REPEATED = {"query_settings", "batch_key", "activity", "columns", "h5ad", "like"}
+NOT_REPEATED |= {"jobs", "threads", "scheduler", "cache"}
 SAME_REFERENCE = ("fingerprint", "cells", "types")
 
 

@@ -1,32 +1,20 @@
 """The way of the data: run jobs, harmonise labels, combine, score, choose, estimate. Every command comes here."""
 
 import pkgutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from camus.choose import Choice, choose
-from camus.compute.neighbours import threads_limited
 from camus.contest import Candidate, Contest, Reference, Scores
 from camus.data import Neighbourhood
-from camus.errors import InputError, NoResultError, describe
+from camus.errors import InputError, NoResultError, RunError, describe
 from camus.estimate.assess import Assessment, assess
-from camus.inputs import Inputs
 from camus.labels.harmonise import Harmony
 from camus.panel import Panel
-from camus.plan import Plan
 from camus.record import run_record
 from camus.result import Result
-from camus.run.executor import Executor
-from camus.run.runner import Runner
-from camus.run.scratch import Scratch
 
 
 class Run:
@@ -95,6 +83,8 @@ class Run:
         for strategy in self.plan.strategies if self.contest.candidates else ():
             try:
                 made = list(strategy.load()(self.contest, self.plan.options_of(strategy)))
+            except RunError:
+                raise
             except Exception as error:
                 made = [Candidate(name=strategy.name, method="", strategy=strategy.name, status=describe(error))]
             self.candidates += made
@@ -119,28 +109,6 @@ class Run:
             found = pkgutil.resolve_name(str(self.plan.modality.diagnose))(self.runner.task(prepared))
             confusions[name] = [(types[first], types[second], round(float(rate), 3)) for first, second, rate in found]
         return confusions
-
-
-@contextmanager
-def contested(plan: Plan, inputs: Inputs, cache: Path | None) -> Iterator[Run]:
-    """A run whose candidates are complete. Its references can be loaded until the block ends."""
-    console = Console(stderr=True)
-    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    visible = console.is_terminal or console.is_jupyter
-    with (
-        tempfile.TemporaryDirectory(prefix="camus-", ignore_cleanup_errors=True) as scratch,
-        Progress(*columns, console=console, transient=True, disable=not visible) as progress,
-    ):
-        cache = (cache or Path(scratch)).absolute()
-        try:
-            cache.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot create the folder {cache}: {error.strerror}. Choose another.") from error
-        planned = len(plan.methods) * len(inputs.references) + len(plan.models)
-        executor = Executor(plan.config, planned, Scratch(Path(scratch)), cache, progress)
-        # Threaded linear algebra crawls when it has to share the cores with workers.
-        with closing(executor), threads_limited(1 if planned else None):
-            yield Run(Panel(Runner(plan, inputs, executor)))
 
 
 def search_resolution(neighbourhood: Neighbourhood, target: float, start: float) -> float:

@@ -8,6 +8,7 @@ from camus.config import Config, validate
 from camus.errors import InputError
 from camus.estimate.estimator import Estimator
 from camus.plugin import Annotator, Modality, Options, Preclusterer, Scorer, Strategy
+from camus.plugin.named import as_setting, find_methods
 from camus.plugin.registry import look_up, registry
 from camus.plugin.specs import Component
 
@@ -61,7 +62,7 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
     for component in (chosen, scorer, *strategies):
         if reason := component.unavailable():
             raise InputError(f"{component.name} {reason}")
-    options = _options(config, modality)
+    options = _options(config, modality, methods)
     # Naming a method, in --methods or in a panel of one's own, lets it compete.
     named = config.methods is not None or config.panel in config.panels
     bystanders = frozenset(method.name for method in methods if method.only_if_named and not named)
@@ -69,7 +70,7 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
     resolved = {
         "modality": modality.name,
         "panel": config.panel if bystanders else None,
-        "methods": None if bystanders else tuple(method.name for method in methods),
+        "methods": None if bystanders else tuple(map(as_setting, methods)),
         "preclusterer": chosen.name,
         "score": scorer.name,
         "strategies": tuple(strategy.name for strategy in strategies),
@@ -99,9 +100,9 @@ def make_plan(config: Config, *, annotate: bool) -> Plan:
     )
 
 
-def _options(config: Config, modality: Modality) -> dict[str, Options]:
+def _options(config: Config, modality: Modality, methods: list[Annotator]) -> dict[str, Options]:
     """The user's values over the paper's, over the modality's."""
-    components = registry().components
+    components = registry().components | {method.name: method for method in methods}
     values: dict[str, dict[str, Any]] = {}
     for layer in (modality.options, modality.paper_options if config.paper else {}, config.options):
         for name, own in layer.items():
@@ -111,7 +112,7 @@ def _options(config: Config, modality: Modality) -> dict[str, Options]:
 
 def _methods(config: Config, modality: Modality, warnings: list[str]) -> list[Annotator]:
     annotators = registry().annotators
-    fitting = {name: method for name, method in annotators.items() if modality.name in method.modalities}
+    fitting = {name: method for name, method in annotators.items() if modality.runs(method)}
     if config.methods is not None and config.panel is not None:
         raise InputError("Give either --panel or --methods, not both.")
     names = config.methods
@@ -122,8 +123,7 @@ def _methods(config: Config, modality: Modality, warnings: list[str]) -> list[An
             names = tuple(name for name, method in fitting.items() if not method.unavailable())
         if config.paper:
             names = tuple(_original(name, modality, warnings) for name in names)
-    methods = [look_up(fitting, name, f"{modality.name} method") for name in names]
-    return list({method.name: method for method in methods}.values())
+    return find_methods(names, modality)
 
 
 def _original(name: str, modality: Modality, warnings: list[str]) -> str:

@@ -36,7 +36,7 @@ def run_record(
             "camus": __version__,
             "python": platform.python_version(),
             **{library: version(library) for library in LIBRARIES},
-            "methods": {method.name: [need.version() for need in method.requires] for method in methods},
+            "methods": {method.name: method.versions() for method in methods},
         },
         "seeds": {"run": plan.config.seed, "jobs": dict(seeds)},
         "query": {"name": inputs.query.name, **inputs.query.record},

@@ -33,7 +33,7 @@ def nearest(points: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray
     return indices, np.sqrt(np.maximum(squares, 0))
 
 
-def threads_limited(threads: int | None) -> AbstractContextManager[object]:
+def threads_limited(threads: int) -> AbstractContextManager[object]:
     """Only loaded libraries can be limited, and faiss and scipy each bring their own."""
     import faiss  # noqa: F401
     import scipy.linalg  # noqa: F401

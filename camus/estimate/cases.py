@@ -8,7 +8,7 @@ import numpy as np
 from camus.choose import best_guess
 from camus.contest import Contest
 from camus.data import Memo
-from camus.errors import CamusError
+from camus.errors import CamusError, RunError
 from camus.estimate.fitting import Case
 from camus.estimate.observe import observe
 from camus.estimate.widen import ORIGINAL, REMOVAL, Planned
@@ -35,7 +35,7 @@ def run_cases(tasks: Sequence[tuple[str, Planned]], skipped: list[str]) -> Itera
                     if own.candidates:
                         yield marked(own, run.plan, truth, task, kind)
         except CamusError as error:
-            if kind == ORIGINAL:
+            if kind == ORIGINAL or isinstance(error, RunError):
                 raise
             skipped.append(f"{task.title}: {error}")
 

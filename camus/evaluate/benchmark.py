@@ -1,6 +1,5 @@
 """The normal flow plus truth. Truth is read after each run, and only to mark it."""
 
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +22,7 @@ from camus.evaluate.similarity import read_similarity
 from camus.evaluate.suite import Suite, SuiteTask
 from camus.evaluate.summaries import QUALITIES, best_fixed_method, by_method, judge_scores
 from camus.evaluate.tables import FILES, Benchmark
+from camus.folders import temporary_folder
 from camus.inputs import input_files, name_references
 from camus.pipeline import Run
 from camus.plugin.registry import look_up, registry
@@ -92,8 +92,8 @@ def plan_suite(suite: str | Path | Suite, overrides: Config, cache: Folder) -> l
 @contextmanager
 def started_task(task: SuiteTask, config: Config) -> Iterator[tuple[Run, np.ndarray]]:
     """A planned task's run with its candidates complete, and then its true labels."""
-    with tempfile.TemporaryDirectory(prefix="camus-") as folder:
-        task, config = task.realised(config, str(task.truth_key), Path(folder))
+    with temporary_folder() as folder:
+        task, config = task.realised(config, str(task.truth_key), folder)
         with started(task.query, task.references, config, annotate=True) as run:
             yield run, _truth(task)
 

@@ -1,15 +1,12 @@
 """One reference beside a query that has truth: what the comparison of methods marks, changes and runs again."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from rich.progress import Progress
 
 from camus.compute import one_hot, with_values
 from camus.data import Cells, Memo
@@ -18,9 +15,7 @@ from camus.inputs import Inputs, MatchedReference
 from camus.labels.spelling import UNKNOWN
 from camus.plan import Plan
 from camus.read.dataset import Dataset
-from camus.run.executor import Executor
-from camus.run.runner import Prepared, Runner
-from camus.run.scratch import Scratch
+from camus.run.runner import Prepared, Runner, executing
 
 NO_TRUTH = ""
 
@@ -76,13 +71,9 @@ class Case:
     @contextmanager
     def prepared(self, plan: Plan) -> Iterator[tuple[Runner, Prepared]]:
         """Ready for jobs, which share the cache of the plan."""
-        with TemporaryDirectory(prefix="camus-", ignore_cleanup_errors=True) as scratch:
-            cache = (plan.config.cache or Path(scratch)).absolute()
-            with closing(
-                Executor(plan.config, len(plan.methods), Scratch(Path(scratch)), cache, Progress(disable=True))
-            ) as executor:
-                runner = Runner(plan, self.inputs, executor)
-                yield runner, runner.prepare([self.reference], self.reference.data.labels.codes)
+        with executing(plan, 1) as executor:
+            runner = Runner(plan, replace(self.inputs), executor)
+            yield runner, runner.prepare([self.reference], self.reference.data.labels.codes)
 
 
 def _binarised(data: Dataset) -> Dataset:

@@ -21,6 +21,7 @@ from camus.errors import InputError
 from camus.genes.names import GeneNames
 from camus.read.columns import Labels, labels_in, with_tables
 from camus.read.convert import as_anndata
+from camus.read.features import Assay
 from camus.read.matrix import Matrix, find_matrix
 from camus.read.source import GeneHint, Sample, Source, existing, open_sample
 
@@ -99,19 +100,26 @@ def digest(*parts: Any) -> str:
 
 
 def read_reference(
-    source: Source, name: str, choice: MatrixChoice, label_key: str, other_genes: GeneHint = tuple, per_type: int = 0
+    source: Source,
+    name: str,
+    choice: MatrixChoice,
+    label_key: str,
+    other_genes: GeneHint = tuple,
+    assay: Assay = "genes",
+    per_type: int = 0,
 ) -> Dataset:
     """Cells without a label or without counts are left out, and counted in the record.
 
     With `per_type`, at most that many cells of each type are read.
     """
     with open_sample(source, name, choice, other_genes) as sample:
-        stored = sample.assay("genes", choice.matrix)
+        sample.check_marked(assay)
+        stored = sample.assay(assay, choice.matrix)
         labels = labels_in(with_tables(stored.obs, choice.labels, [label_key], name), label_key, name)
-        matrix = find_matrix(stored, choice, name, allow_scaled=False)
-        if matrix.assay != "genes":
+        matrix = find_matrix(stored, choice, name, allow_scaled=False, assay=assay)
+        if matrix.assay not in ("genes", assay):
             raise InputError(
-                f"{name} holds peaks, but a reference must hold gene expression. Check the order of the files."
+                f"{name} holds {matrix.assay}, but a reference must hold gene expression. Check the order of the files."
             )
         labelled = np.flatnonzero(labels.codes >= 0)
         rows = labelled[sample_types(labels.codes[labelled], per_type)]

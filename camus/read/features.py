@@ -1,14 +1,15 @@
 """Which features of a file are genes, which are peaks, and which are neither."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from camus.plugin.registry import registry
 from camus.read.intervals import INTERVAL, intervals_of
 
-Assay: TypeAlias = Literal["genes", "peaks"]
+Assay: TypeAlias = str  # "genes", "peaks", or one that a modality adds
 
 # Ids, and the large families of symbols: enough to tell a list of genes from a list of anything else.
 GENE = re.compile(
@@ -42,7 +43,7 @@ def share_like(names: pd.Index, pattern: re.Pattern[str]) -> float:
 
 
 def assays_in(var: pd.DataFrame) -> dict[Assay, np.ndarray]:
-    """A mask of the genes and one of the peaks, for each of the two that there are."""
+    """A mask of the features of each assay that there is: genes, peaks, and those that modalities add."""
     peaks = _typed(var, PEAK_TYPES)
     if not peaks.any():
         peaks = _named_as_peaks(var)
@@ -50,7 +51,8 @@ def assays_in(var: pd.DataFrame) -> dict[Assay, np.ndarray]:
     genes[genes] = [not NOT_A_GENE.fullmatch(str(name)) for name in var.index[genes]]
     if peaks.sum() > 0.99 * len(var) and share_like(var.index[genes], GENE) == 0:
         genes[:] = False  # stray names among peaks
-    masks: dict[Assay, np.ndarray] = {"genes": genes, "peaks": peaks}
+    added = {assay: _typed(var, pattern) for assay, pattern in registry().assays.items()}
+    masks = {"genes": genes & ~np.any(list(added.values()), axis=0), "peaks": peaks, **added}
     return {assay: mask for assay, mask in masks.items() if mask.any()}
 
 

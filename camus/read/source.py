@@ -14,6 +14,7 @@ from anndata import AnnData
 
 from camus.config import MatrixChoice
 from camus.errors import InputError
+from camus.plugin.registry import registry
 from camus.read.features import Assay, assays_in
 from camus.read.formats import read_file
 from camus.read.formats.annotated import from_anndata, with_shared_obs
@@ -47,7 +48,8 @@ class Sample:
     def _holding(self) -> dict[Assay, list[Stored]]:
         found: dict[Assay, list[Stored]] = {}
         for stored in self.assays:
-            for assay in assays_in(stored.var):
+            named = [assay for assay, mark in registry().assays.items() if re.fullmatch(mark, stored.name, re.I)]
+            for assay in named or assays_in(stored.var):
                 found.setdefault(assay, []).append(stored)
         return found
 
@@ -55,7 +57,13 @@ class Sample:
     def kinds(self) -> list[Assay]:
         """What it measures. Gene activity or protein beside peaks is not expression."""
         derived = all(NOT_EXPRESSION.fullmatch(stored.name.casefold()) for stored in self._holding.get("genes", ()))
-        return ["peaks"] if "peaks" in self._holding and derived else sorted(self._holding)
+        first = ["peaks"] if "peaks" in self._holding and derived else ["genes", "peaks"]
+        return [assay for assay in (*first, *registry().assays) if assay in self._holding]
+
+    def check_marked(self, kind: Assay) -> None:
+        """An assay that a modality adds is never guessed: genes would pass for it."""
+        if kind in registry().assays and kind not in self._holding:
+            raise InputError(f"{self.name} marks no feature as {kind}. Set var['feature_types'] to {kind!r} for them.")
 
     def assay(self, kind: Assay, matrix: str | None = None) -> Stored:
         """The assay that `matrix` names, or else the one that has this kind of features, as measured."""

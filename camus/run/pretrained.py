@@ -8,6 +8,7 @@ import numpy as np
 
 from camus.compute import normalised
 from camus.data import Cells, Memo, Prediction, Pretrained
+from camus.folders import temporary_folder
 from camus.genes.matching import check_overlap, match_genes
 from camus.genes.names import GeneNames
 from camus.genes.orthologs import PairTable
@@ -19,7 +20,10 @@ from camus.run.scratch import Scratch
 
 @dataclass(frozen=True, eq=False)
 class ModelInputs:
-    model: Path
+    """The model's file travels as its content, since a worker may be on another machine."""
+
+    file_name: str
+    content: bytes
     query: str
     genes: GeneNames
     tables: list[PairTable]
@@ -27,7 +31,9 @@ class ModelInputs:
 
     def run(self, load: Callable[[Path], Pretrained], job: Job, scratch: Scratch) -> tuple[Prediction, list[str]]:
         """Each of the model's genes gets the sum of the query genes linked to it."""
-        model = load(self.model)
+        with temporary_folder() as folder:
+            (folder / self.file_name).write_bytes(self.content)
+            model = load(folder / self.file_name)
         match = match_genes(GeneNames.of(model.genes), self.genes, self.tables)
         check_overlap(match, match.n_shared, self.modality)
         present = np.diff(match.links.indptr) > 0

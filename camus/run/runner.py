@@ -1,16 +1,20 @@
 """Turn references and methods into jobs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from camus import __version__
+from camus.compute.neighbours import threads_limited
 from camus.data import Task
+from camus.folders import temporary_folder
 from camus.genes.features import shared_features
 from camus.genes.matching import GeneMatch
 from camus.inputs import Inputs, MatchedReference
@@ -22,6 +26,7 @@ from camus.run.forms import Form
 from camus.run.jobs import Job
 from camus.run.pairing import Pairing, Side
 from camus.run.pretrained import ModelInputs
+from camus.run.scratch import Scratch
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,24 @@ class Prepared:
 
     pairing: Pairing
     lacking: dict[str, str]
+
+
+@contextmanager
+def executing(plan: Plan, n_references: int) -> Iterator[Executor]:
+    """Workers start at once, and import the methods while the input is still being read."""
+    console, planned = Console(stderr=True), len(plan.methods) * n_references + len(plan.models)
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    progress = Progress(
+        *columns, console=console, transient=True, disable=not (console.is_terminal or console.is_jupyter)
+    )
+    with temporary_folder() as folder, progress:
+        cache = (plan.config.cache or folder).absolute()
+        with closing(Executor(plan.config, planned, Scratch(folder), cache, progress)) as executor:
+            named = (method.code for method in plan.methods if not method.unavailable())
+            executor.warm(code.partition(":")[0] for code in named if isinstance(code, str))
+            # Threaded linear algebra crawls when it has to share the cores with workers.
+            with threads_limited(1) if planned else nullcontext():
+                yield executor
 
 
 class Runner:
@@ -75,8 +98,9 @@ class Runner:
     def apply_model(self, model: Path, annotator: Annotator, name: str) -> Pending:
         query, tables = self.inputs.query, self.inputs.tables
         spellings = [*query.genes.spellings, *(column for table in tables for column in table.columns)]
-        key = digest(np.fromfile(model, np.uint8), query.fingerprint, *(s.names.tolist() for s in spellings))
-        inputs = ModelInputs(model.absolute(), self._stored(query), query.genes, tables, self.plan.modality)
+        content = model.read_bytes()
+        key = digest(np.frombuffer(content, np.uint8), query.fingerprint, *(s.names.tolist() for s in spellings))
+        inputs = ModelInputs(model.name, content, self._stored(query), query.genes, tables, self.plan.modality)
         self._recipes.append(self.scratch.put(key, inputs))
         return self._submit(name, annotator, str(annotator.model_code), Form("pretrained"), key, (inputs.query,))
 
@@ -125,9 +149,9 @@ class Runner:
         if reason := annotator.unavailable():
             return finished(Failure(f"unavailable: {reason}"))
         options = self.plan.options_of(annotator)
-        source = code if isinstance(code, str) else cloudpickle.dumps(code)
+        source = code if isinstance(code, str) else ""  # a function counts among the versions
         method = annotator.name, annotator.version, annotator.max_query_cells, source, options.model_dump_json()
-        versions = __version__, [requirement.version() for requirement in annotator.requires]
+        versions = __version__, annotator.versions(), form
         # Versions stay out of the seed, so an upgrade empties the cache without also changing every result.
         identity = digest(content, method, self.plan.config.seed)
         seed = self.seeds.setdefault(name, int(identity[:7], 16))

@@ -8,6 +8,7 @@ from typing import Any
 import joblib
 
 from camus.data import Cells, Memo
+from camus.errors import writing_to
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,9 @@ class Scratch:
 
     def put(self, name: str, value: object) -> str:
         if not self.file(name).exists():
-            self.file(name).parent.mkdir(exist_ok=True)
-            joblib.dump(value, self.file(name))
+            with writing_to(self.root):
+                self.file(name).parent.mkdir(exist_ok=True)
+                joblib.dump(value, self.file(name))
         return name
 
     def get(self, name: str) -> Any:
