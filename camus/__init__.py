@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from camus.errors import CamusError, InputError, NoResultError
 
 if TYPE_CHECKING:
+    from camus import pl
     from camus.api import annotate, rank, score
     from camus.config import Config
     from camus.estimate.train import train_estimator
@@ -23,6 +24,7 @@ __all__ = [
     "annotate",
     "benchmark",
     "inspect",
+    "pl",
     "rank",
     "score",
     "train_estimator",
@@ -42,6 +44,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "pl":
+        return importlib.import_module("camus.pl")
     if name not in _HOMES:
         raise AttributeError(f"module 'camus' has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)

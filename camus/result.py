@@ -1,26 +1,28 @@
 """A run's tables, and the folder that stores them."""
 
 import json
-import tempfile
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+import logging
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 
-from camus.errors import InputError
-from camus.read.tables import escape, unescape
+from camus.csv_files import read_csv, write_csv
+from camus.errors import InputError, describe
+from camus.report.extracts import EXTRACT_FILES, Extracts, is_extract
+from camus.staging import replacing
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 FORMAT_VERSION = 1
 RUN, LABELS, RANKING = "run.json", "labels.csv", "ranking.csv"
-CANDIDATES, LABEL_MAP = "candidates.parquet", "label_map.csv"
-FILES = RUN, LABELS, RANKING, CANDIDATES, LABEL_MAP
+CANDIDATES, LABEL_MAP, REPORT = "candidates.parquet", "label_map.csv", "report.html"
+FILES = RUN, LABELS, RANKING, CANDIDATES, LABEL_MAP, REPORT, *EXTRACT_FILES.values()
 TEXT_COLUMNS = {"cell", "label", "best_guess", "parent", "status", "candidate", "reference", "method", "strategy"}
 TEXT_COLUMNS |= {"source", "type", "matched_by", "sample"}
 
@@ -41,6 +43,8 @@ class Result:
         The type that each source's labels were matched to.
     run
         The resolved config, versions, seeds, the matrices and genes used, and the warnings.
+    extracts
+        The cell map and the marker genes that `camus.pl` and the report show.
     """
 
     labels: pd.DataFrame
@@ -48,6 +52,7 @@ class Result:
     candidates: pd.DataFrame
     label_map: pd.DataFrame
     run: dict[str, Any]
+    extracts: Extracts = field(default_factory=Extracts)
 
     def __post_init__(self) -> None:
         self.labels.index = self.candidates.index = pd.Index(self.labels["cell"].to_numpy())
@@ -67,6 +72,13 @@ class Result:
     @property
     def warnings(self) -> list[str]:
         return list(self.run["warnings"])
+
+    @property
+    def types(self) -> pd.DataFrame:
+        """One row per best guess, those to review first: its cells, confidence, rival type and markers."""
+        from camus.report.summary import Summary
+
+        return Summary(self).types
 
     def add_to(
         self, adata: "AnnData", *, prefix: str = "camus_", overwrite: bool = False, sample: str | None = None
@@ -88,19 +100,29 @@ class Result:
             adata.obs[column] = values.to_numpy() if values.dtype.kind == "f" else pd.Categorical(values.astype(str))
 
     def save(self, folder: str | PathLike[str], *, keep: Collection[str] = ()) -> None:
-        """Write the files, except those named in `keep`. An earlier result in the folder is replaced."""
+        """Write the files and the report, except those named in `keep`, in place of an earlier result: all or none."""
         folder = Path(folder)
         check_folder(folder, keep)
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as name:
-            staged = Path(name)
+        with replacing(folder, [file for file in FILES if file not in keep]) as staged:
             (staged / RUN).write_text(json.dumps(self.run, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
             for file, table in ((LABELS, self.labels), (RANKING, self.ranking), (LABEL_MAP, self.label_map)):
                 write_csv(table, staged / file)
             self.candidates.to_parquet(staged / CANDIDATES, index=False)
-            for file in FILES:
-                if file not in keep:
-                    (staged / file).replace(folder / file)
+            self.extracts.save(staged)
+            try:
+                page = self._page()
+            except Exception as error:  # a fault in drawing must not cost the result
+                logging.getLogger("camus").warning("Warning: there is no %s (%s).", REPORT, describe(error))
+            else:
+                (staged / REPORT).write_bytes(page)
+
+    def save_report(self, path: str | PathLike[str]) -> None:
+        """Write only the report. It replaces an earlier report, and no other file."""
+        path = Path(path)
+        if os.path.lexists(path) and not _is_report(path):
+            raise InputError(f"{path} is not a report that CAMUS wrote. Move it, or choose another name.")
+        with replacing(path.parent, [path.name]) as staged:
+            (staged / path.name).write_bytes(self._page())
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
@@ -109,39 +131,48 @@ class Result:
             run = json.loads((folder / RUN).read_bytes())
             if run["format_version"] > FORMAT_VERSION:
                 raise ValueError(f"its format, {run['format_version']}, needs a newer CAMUS")
-            labels, ranking, label_map = (_read_csv(folder / file) for file in (LABELS, RANKING, LABEL_MAP))
-            return cls(labels, ranking, pd.read_parquet(folder / CANDIDATES), label_map, run)
+            labels, ranking, label_map = (
+                read_csv(folder / file, TEXT_COLUMNS) for file in (LABELS, RANKING, LABEL_MAP)
+            )
+            return cls(labels, ranking, pd.read_parquet(folder / CANDIDATES), label_map, run, Extracts.load(folder))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"Cannot load a result from {folder}: {error}") from error
+
+    def _page(self) -> bytes:
+        from camus.report.page import report_html
+
+        return report_html(self).encode()
+
+    def _repr_html_(self) -> str:
+        from camus.report.page import notebook_html
+
+        return notebook_html(self)
 
 
 def check_folder(folder: Path, keep: Collection[str] = ()) -> None:
     """Refuse a folder in which writing a result would replace something that is not one."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the result.")
-    present = [file for file in FILES if file not in keep and (folder / file).exists()]
-    if present and not ((folder / RUN).is_file() and b'"format_version"' in (folder / RUN).read_bytes()[:100]):
-        raise InputError(f"{folder} holds a {present[0]} that CAMUS did not write. Choose another folder.")
+    for file in FILES:
+        if file not in keep and os.path.lexists(folder / file) and not _is_ours(folder / file):
+            raise InputError(f"{folder} holds a {file} that CAMUS did not write. Choose another folder.")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    text = [column for column in table if table[column].dtype.kind == "O"]
-    table.assign(**{column: _map_text(table[column], escape) for column in text}).to_csv(path, index=False)
+def _is_ours(path: Path) -> bool:
+    """A result may lack the report and the extracts, so they carry marks of their own. run.json vouches for the rest."""
+    if path.name == REPORT:
+        return _is_report(path)
+    if path.name in EXTRACT_FILES.values():
+        return is_extract(path)
+    return path.is_file() and _has_mark(path.with_name(RUN), b'"format_version"', within=100)
 
 
-def _read_csv(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    for column, values in table.items():
-        if column in TEXT_COLUMNS:
-            table[column] = _map_text(values, unescape)
-        elif values.isin(["True", "False"]).all():
-            table[column] = values == "True"
-        else:
-            whole = values.str.fullmatch(r"-?\d+").all()
-            table[column] = values.mask(values == "", "nan").to_numpy(object).astype(np.int64 if whole else np.float64)
-    return table
+def _is_report(path: Path) -> bool:
+    return _has_mark(path, b'<meta name="generator" content="CAMUS ', within=200)
 
 
-def _map_text(values: pd.Series, change: Callable[[str], str]) -> pd.Series:
-    changed = {text: new for text in values.dropna().unique() if (new := change(text)) != text}
-    return values.map(changed).fillna(values) if changed else values
+def _has_mark(path: Path, mark: bytes, within: int) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return mark in file.read(within)

@@ -11,6 +11,7 @@ from camus.cli.benchmark import benchmark
 from camus.cli.estimator import estimator
 from camus.cli.inspect import inspect
 from camus.cli.methods import env, methods
+from camus.cli.report import report
 from camus.cli.run import annotate, demo, rank
 from camus.errors import CamusError, InputError
 
@@ -26,7 +27,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[annotate, rank, inspect, benchmark, estimator, methods, env, demo],
+    commands=[annotate, rank, report, inspect, benchmark, estimator, methods, env, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(camus.__version__)

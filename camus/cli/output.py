@@ -22,8 +22,12 @@ def print_result(result: "camus.Result", out: Path) -> None:
     if n_failed := int((ranking["status"] != "ok").sum()):
         click.echo(f"{n_failed} of {len(ranking)} candidates are out of the running; ranking.csv has the reasons.")
     click.echo(f"Selected {result.selected}. Labels for {len(result.labels):,} cells are in {out / 'labels.csv'}")
-    if counts := [f"{n:,} {status}" for status, n in result.labels["status"].value_counts().items() if status != "ok"]:
+    if counts := [
+        f"{n:,} {status}" for status, n in result.labels["status"].value_counts().items() if n and status != "ok"
+    ]:
         click.echo(f"Flagged cells: {', '.join(counts)}.")
+    if (out / "report.html").is_file():
+        click.echo(f"Report: {out / 'report.html'}")
     if result.verdict:
         click.echo(f"Verdict: {result.verdict['message']}")
 
