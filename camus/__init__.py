@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from camus.inspection import inspect
     from camus.result import Result
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CamusError",
     "Config",

@@ -62,6 +62,7 @@ class Result:
 
     @property
     def selected(self) -> str:
+        """The name of the candidate whose labels were taken."""
         return str(self.ranking["candidate"].iloc[0])
 
     @property
@@ -71,6 +72,7 @@ class Result:
 
     @property
     def warnings(self) -> list[str]:
+        """What the run did differently than asked, or could not check."""
         return list(self.run["warnings"])
 
     @property
@@ -126,6 +128,7 @@ class Result:
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
+        """Read a result that `save` or a run wrote to this folder."""
         folder = Path(folder)
         try:
             run = json.loads((folder / RUN).read_bytes())
@@ -159,7 +162,7 @@ def check_folder(folder: Path, keep: Collection[str] = ()) -> None:
 
 
 def _is_ours(path: Path) -> bool:
-    """A result may lack the report and the extracts, so they carry marks of their own. run.json vouches for the rest."""
+    """A result may lack the report and the extracts, so they carry their own marks. run.json vouches for the rest."""
     if path.name == REPORT:
         return _is_report(path)
     if path.name in EXTRACT_FILES.values():

@@ -1,10 +1,11 @@
 """Replace several files of a folder together."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from camus.folders import temporary_folder
 
 
 @contextmanager
@@ -15,8 +16,8 @@ def replacing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
     that is killed never leaves that file beside a mixture.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".camus-") as temporary:
-        new, old = Path(temporary, "new"), Path(temporary, "old")
+    with temporary_folder(folder) as temporary:
+        new, old = temporary / "new", temporary / "old"
         new.mkdir()
         old.mkdir()
         yield new

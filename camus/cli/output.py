@@ -15,12 +15,13 @@ SHOWN_CANDIDATES = 10
 
 def print_result(result: "camus.Result", out: Path) -> None:
     for warning in result.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        # A near-tie is no fault: it usually means that good candidates agree.
+        click.echo(f"{'Note' if ' in a near-tie ' in warning else 'Warning'}: {warning}", err=True)
     ranking = result.ranking
     shown = ranking[["candidate", "score", "camus_score", "estimated_accuracy"]]
     print_table(shown[ranking["selected"] | (ranking["status"] == "ok")].head(SHOWN_CANDIDATES))
     if n_failed := int((ranking["status"] != "ok").sum()):
-        click.echo(f"{n_failed} of {len(ranking)} candidates are out of the running; ranking.csv has the reasons.")
+        click.echo(f"{n_failed} of {len(ranking)} candidates failed or could not compete; ranking.csv says why.")
     click.echo(f"Selected {result.selected}. Labels for {len(result.labels):,} cells are in {out / 'labels.csv'}")
     if counts := [
         f"{n:,} {status}" for status, n in result.labels["status"].value_counts().items() if n and status != "ok"

@@ -13,7 +13,10 @@ from camus.errors import InputError, describe
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--out", type=PATH, help="The file to write, instead of DIR/report.html.")
 def report(folder: Path, out: Path | None) -> None:
-    """Rebuild the report of the result that is saved in DIR. It needs neither the query nor the references."""
+    """Rebuild the report of a saved result.
+
+    It needs only the folder DIR, not the query or the references.
+    """
     result, path = camus.Result.load(folder), out or folder / "report.html"
     try:
         result.save_report(path)

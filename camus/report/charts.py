@@ -10,7 +10,7 @@ from camus.errors import InputError
 from camus.report.markers import BY_QUERY
 from camus.report.summary import DISPUTED_FROM, Summary
 
-MAX_AXIS, MAX_DISPUTED, MAX_RANKED, GROUPS_PER_PLOT = 60, 25, 15, 16
+MAX_AXIS, MAX_DISPUTED, MAX_RANKED, GROUPS_PER_PLOT = 60, 25, 12, 16
 MAX_LABEL = 32
 # Up to this many squares, a heatmap has room for its numbers.
 MAX_NUMBERED = 400
@@ -58,7 +58,7 @@ class Dots:
 def short(label: object) -> str:
     """A label that fits on an axis. Names often differ only at their end, so the middle goes."""
     text = " ".join(str(label).split())
-    return text if len(text) <= MAX_LABEL else f"{text[: MAX_LABEL - 11]}…{text[-10:]}"
+    return text if len(text) <= MAX_LABEL else f"{text[: MAX_LABEL // 2 - 1]}…{text[-MAX_LABEL // 2 :]}"
 
 
 def scores(summary: Summary, value: str = "estimated_accuracy") -> Grid:

@@ -40,9 +40,9 @@ def heatmap(grid: Grid) -> Figure:
         "colorscale": _scale(BLUES),
         "colorbar": _colour_bar(grid.legend),
     }
-    width, height = np.clip(820 / columns, 14, 64), np.clip(560 / rows, 15, 30)
+    width, height = np.clip(820 / columns, 14, 52), np.clip(560 / rows, 15, 30)
     upright = _room(values.columns) > width + 12
-    margin = {"l": _room(values.index) + 40, "r": 100, "t": 8, "b": 44 + (_room(values.columns) if upright else 8)}
+    margin = {"l": _room(values.index) + 40, "r": 90, "t": 8, "b": 44 + (_room(values.columns) if upright else 8)}
     layout = _sized(columns * width, max(rows * height, 110), margin) | {
         "xaxis": _names(values.columns, str(values.columns.name)) | {"tickangle": -90 if upright else 0},
         "yaxis": _names(values.index, str(values.index.name)) | {"autorange": "reversed"},
@@ -71,8 +71,8 @@ def intervals(table: pd.DataFrame) -> Figure:
         "hovertemplate": "%{y}<br>%{x:.0%} (%{customdata[0]:.0%} to %{customdata[1]:.0%})<extra></extra>",
     }
     axis = {"range": [0, 1.02], "tickformat": ".0%", "gridcolor": GRID_LINE, "zeroline": False, "fixedrange": True}
-    layout = _sized(420, 22 * len(table) + 16, {"l": _room(table.index) + 10, "r": 20, "t": 8, "b": 48}) | {
-        "xaxis": axis | {"title": {"text": "Estimated accuracy and its 90% interval"}},
+    layout = _sized(270, 22 * len(table) + 16, {"l": _room(table.index) + 10, "r": 20, "t": 8, "b": 48}) | {
+        "xaxis": axis | {"title": {"text": "Estimated accuracy, 90% interval"}},
         "yaxis": _names(table.index) | {"range": [len(table) - 0.5, -0.5]},
     }
     return {"data": [trace], "layout": layout}
@@ -96,6 +96,9 @@ def dot_plot(sides: list[Dots]) -> Figure:
     traces = []
     for side, width, start, number in zip(sides, widths, (0, widths[0] + gap), ("", "2"), strict=False):
         layout[f"xaxis{number}"] = _names(side.level.columns, f"<b>{text(side.title)}</b>") | {
+            "type": "linear",
+            "tickvals": list(range(width)),
+            "zeroline": False,
             "domain": [start / total, min((start + width) / total, 1)],
             "range": [-0.5, width - 0.5],
             "side": "top",
@@ -117,8 +120,7 @@ def _dots(side: Dots, group: str) -> Figure:
     return {
         "type": "scatter",
         "mode": "markers",
-        "x0": side.level.columns.get_loc(group),
-        "dx": 0,
+        "x": [side.level.columns.get_loc(group)] * len(level),
         "y": [text(gene) for gene in side.level.index],
         "marker": {"size": detected, "sizemode": "area", "sizeref": 2 / DOT**2, "color": level, "line": {"width": 0}}
         | {"coloraxis": "coloraxis", "opacity": 1},
@@ -190,8 +192,10 @@ def _names(labels: pd.Index, title: str = "") -> dict[str, Any]:
         "categoryarray": names,
         "tickvals": names,
         "ticktext": [text(short(label)) for label in labels],
-        "title": {"text": title, "standoff": 8},
-        "ticks": "",
+        "title": {"text": title, "standoff": 8, "font": {"size": 12}},
+        "ticks": "outside",
+        "ticklen": 3,
+        "tickcolor": "white",
         "showgrid": False,
         "automargin": True,
         "fixedrange": True,

@@ -51,9 +51,9 @@ def contracted(graph: csr_array, rows: np.ndarray) -> csr_array:
 
 
 def graph_layout(graph: csr_array, rng: np.random.Generator) -> np.ndarray:
-    """UMAP's forces (with a = b = 1) on all nodes at once: a neighbour pulls, and a few strangers push.
+    """Forces like UMAP's on all nodes at once: a neighbour pulls, and a few strangers push.
 
-    umap-learn and igraph take seconds for this. Positions are complex numbers, which halves the lookups.
+    umap-learn would take longer to compile than a whole run takes. Positions are complex, to halve the lookups.
     """
     n = graph.shape[0]
     walk = scale_rows(csr_array(graph + 1e-6 * eye_array(n), dtype=np.float32))
@@ -67,7 +67,7 @@ def graph_layout(graph: csr_array, rng: np.random.Generator) -> np.ndarray:
         pull = places.take(neighbours[step % NEIGHBOUR_DRAWS]) - places
         push = places - places.take(strangers[:, step : step + n])
         near, far = pull.real**2 + pull.imag**2, push.real**2 + push.imag**2
-        places += rate * (pull * (1 / (1 + near)) + (push * (2 / ((0.05 + far) * (1 + far)))).sum(axis=0))
+        places += rate * (pull * (1 / (1 + near)) + (push * (1.5 / ((0.05 + far) * (1 + far)))).sum(axis=0))
     return np.column_stack([places.real, places.imag])
 
 

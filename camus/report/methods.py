@@ -60,8 +60,8 @@ def methods_text(summary: Summary) -> tuple[str, list[str]]:
     clustering, best = run["preclustering"], summary.ranking.iloc[0]
     sentences.append(
         f"The query was divided into {clustering['clusters']} preclusters ({config['preclusterer']}, resolution "
-        f"{clustering['resolution']:.3g}). {(finished['status'] == OK).sum()} candidate annotations were ranked without "
-        f"true labels by the {config['score']} score, and {best['candidate']} was "
+        f"{clustering['resolution']:.3g}). Candidate annotations (n = {(finished['status'] == OK).sum()}) were ranked "
+        f"without true labels by the {config['score']} score, and {best['candidate']} was "
         f"{'chosen by hand' if config.get('select') and not config.get('like') else 'selected'} "
         f"(adjusted mutual information with the preclusters {best['camus_score']:.2f})."
     )

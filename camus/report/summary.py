@@ -15,7 +15,7 @@ from camus.report.markers import BY_QUERY
 if TYPE_CHECKING:
     from camus.result import Result
 
-VOTERS, POLLED_CELLS_PER_TYPE = 20, 500
+MIN_VOTERS, MAX_VOTERS, POLLED_CELLS_PER_TYPE = 4, 20, 500
 # A type is disputed if another one gets this share of the votes on its cells.
 DISPUTED_FROM = 0.1
 # A marker is seen in a group that has this share of the highest group's level, in this share of its cells.
@@ -85,14 +85,15 @@ class Summary:
 
     @cached_property
     def voters(self) -> pd.DataFrame:
-        """The best candidates that are not made of others."""
-        return self.usable[self.usable["strategy"] == SINGLE].head(VOTERS)
+        """The better half of the candidates that are not made of others. Poor ones dispute everything."""
+        singles = self.usable[self.usable["strategy"] == SINGLE]
+        return singles.head(min(max(len(singles) // 2, MIN_VOTERS), MAX_VOTERS))
 
     @cached_property
     def votes(self) -> pd.DataFrame:
         """Best guesses by types: the share of the voters' labels. The first columns are the rows' types, in order.
 
-        A subtype and its parent agree. A reference has no say on a type that it lacks.
+        A subtype and its parent agree. A reference has no say on a type that it lacks, and an abstention is no vote.
         """
         types, guess = self.sizes.index, self.labels["best_guess"]
         codes = types.get_indexer(guess.cat.categories)[guess.cat.codes]
@@ -107,7 +108,11 @@ class Summary:
             known = names.isin(self.label_map["type"][self.label_map["source"] == reference])
             has_a_say = related[:, known].any(axis=1) if reference and known.any() else np.ones(len(types), bool)
             ours, theirs = codes[rows], names.get_indexer(polled[name])
-            np.add.at(counts, (ours, np.where(related[ours, theirs], ours, theirs)), has_a_say[ours])
+            np.add.at(
+                counts,
+                (ours, np.where(related[ours, theirs], ours, theirs)),
+                has_a_say[ours] & (names != UNKNOWN)[theirs],
+            )
         votes = pd.DataFrame(counts, types, names)
         return votes.div(votes.sum(axis=1), axis=0)
 
