@@ -1,21 +1,26 @@
 """Adapters to methods written in R, through rpy2."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
-from camus.plugin import Annotator, Options, Package, hookimpl
-from camus_r.requirements import RPackage
+from camus.plugin import Annotator, Language, Options, hookimpl
+from camus_r.describe import r_annotator
+from camus_r.requirements import RPY2, RPackage
+
+__all__ = ["RPackage", "r_annotator"]
 
 
 class SeuratROptions(Options):
+    """The same as those of `seurat`, which a test holds them to: one plugin does not import another."""
+
     reduction: Literal["pca", "cca"] = "pca"
     genes: PositiveInt = 2000
     dimensions: PositiveInt = 30
     k_anchor: PositiveInt = 5
     k_score: PositiveInt = 30
-    k_weight: PositiveInt = 50
+    k_weight: Annotated[int, Field(ge=2)] = 50
 
 
 @hookimpl
@@ -30,9 +35,14 @@ def camus_annotators() -> Iterable[Annotator]:
             options=SeuratROptions,
             requires=(
                 RPackage("Seurat", "apt install r-cran-seurat, or conda install -c conda-forge r-seurat"),
-                Package("rpy2", "rpy2", 'pip install ".[r]"'),
+                RPY2,
             ),
             origin="wrapped",
             citation="Stuart et al. 2019, Cell 177:1888",
         )
     ]
+
+
+@hookimpl
+def camus_languages() -> Iterable[Language]:
+    return [Language(name="R", summary="A script that defines annotate()", code="camus_r:r_annotator", suffix=".R")]

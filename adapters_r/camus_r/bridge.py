@@ -1,6 +1,7 @@
 """Start R, and pass it values. Nothing is ever pasted into R code."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +28,17 @@ def integers(values: np.ndarray) -> Any:
     return rinterface.IntSexpVector.from_memoryview(np.array(values, dtype=np.int32).data)
 
 
-def genes_by_cells(x: csr_array) -> Any:
-    """The slots of a dgCMatrix: compressed rows of cells by genes are compressed columns of its transpose."""
+def genes_by_cells(x: csr_array, genes: Sequence[str], prefix: str) -> Any:
+    """A dgCMatrix whose cells are numbered after `prefix`. Compressed rows are the transpose's compressed columns."""
     values = rinterface.FloatSexpVector.from_memoryview(np.array(x.data, dtype=np.float64).data)
-    return robjects.r["list"](i=integers(x.indices), p=integers(x.indptr), x=values, dim=integers(x.shape[::-1]))
+    cells = [f"{prefix}{number}" for number in range(1, x.shape[0] + 1)]
+    names = robjects.r["list"](robjects.r["make.unique"](robjects.StrVector(genes)), robjects.StrVector(cells))
+    slots = {"i": integers(x.indices), "p": integers(x.indptr), "x": values, "Dim": integers(x.shape[::-1])}
+    robjects.r["library"]("Matrix")
+    return robjects.r["new"]("dgCMatrix", **slots, Dimnames=names)
 
 
-def run(script: str, **variables: Any) -> np.ndarray:
+def run(script: str, **variables: Any) -> Any:
     """The last value of one of this package's scripts.
 
     It gets variables, not arguments: Seurat logs the calls that led to it, and spelling out a matrix takes minutes.
@@ -42,6 +47,6 @@ def run(script: str, **variables: Any) -> np.ndarray:
     for name, value in variables.items():
         environment[name] = value
     try:
-        return np.array(robjects.r["source"](str(Path(__file__).with_name(script)), local=environment).rx2("value"))
+        return robjects.r["source"](str(Path(__file__).with_name(script)), local=environment).rx2("value")
     except RRuntimeError as error:
         raise MethodError(f"R: {error}") from error

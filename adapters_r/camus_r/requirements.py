@@ -8,6 +8,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from camus.plugin import Package
+
+RPY2 = Package("rpy2", "rpy2", 'pip install ".[r]"')
+
 
 @dataclass(frozen=True)
 class RPackage:

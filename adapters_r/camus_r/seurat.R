@@ -4,14 +4,12 @@ suppressPackageStartupMessages(library(Seurat))
 options(future.globals.maxSize = Inf)
 set.seed(seed)
 
-normalised <- function(slots, prefix, kept = NULL) {
-  names <- list(paste0("g", seq_len(slots$dim[1])), paste0(prefix, seq_len(slots$dim[2])))
-  counts <- methods::new("dgCMatrix", i = slots$i, p = slots$p, x = slots$x, Dim = slots$dim, Dimnames = names)
+normalised <- function(counts, kept = NULL) {
   if (!is.null(kept)) counts <- counts[kept, ]
   NormalizeData(CreateSeuratObject(counts), verbose = FALSE)
 }
-reference <- FindVariableFeatures(normalised(reference, "r"), nfeatures = genes, verbose = FALSE)
-query <- normalised(query, "q", if (reduction == "cca") VariableFeatures(reference))
+reference <- FindVariableFeatures(normalised(reference), nfeatures = genes, verbose = FALSE)
+query <- normalised(query, if (reduction == "cca") VariableFeatures(reference))
 
 # Seurat stops when a neighbourhood or the number of components outgrows the data.
 fewest <- min(ncol(reference), ncol(query)) - 1

@@ -59,6 +59,15 @@ def find_methods(names: Sequence[str], modality: Modality) -> list[Annotator]:
     return list(methods.values())
 
 
+def find_method(name: str, modality: Modality | None = None) -> Annotator:
+    """A script, or an installed method of this modality or of any."""
+    if language := _language_of(name):
+        script: Annotator = language.load()(Path(name))
+        return script
+    fitting = {one.name: one for one in registry().annotators.values() if modality is None or modality.runs(one)}
+    return look_up(fitting, name, f"{modality.name} method" if modality else "method")
+
+
 def as_setting(method: Annotator) -> str:
     """What names it in `methods`."""
     return method.name if registry().annotators.get(method.name) is method else OwnMethod.of(method)
@@ -112,8 +121,4 @@ def _found(name: str, names: Sequence[str], modality: Modality) -> Annotator:
             f"The method {name.removeprefix(OBJECT)} was a Python object, which a saved run does not hold. "
             f"Give it again, from Python: camus.annotate(..., methods=[{', '.join(again)}])."
         )
-    if language := _language_of(name):
-        script: Annotator = language.load()(Path(name))
-        return script
-    fitting = {method.name: method for method in registry().annotators.values() if modality.runs(method)}
-    return look_up(fitting, name, f"{modality.name} method")
+    return find_method(name, modality)

@@ -10,6 +10,8 @@ from typing import Protocol
 
 
 class Requirement(Protocol):
+    """Anything that a plugin needs installed."""
+
     @property
     def install(self) -> str:
         """The command that installs it."""

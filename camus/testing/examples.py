@@ -1,18 +1,17 @@
-"""Checks for the authors of plugins, and the simulated cells that they run on."""
+"""The simulated cells that the checks run on."""
 
-import pickle
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from anndata import AnnData
 from scipy.sparse import csr_array, csr_matrix
 
-from camus.data import Cells, Memo, Prediction, Task
-from camus.plugin import Annotator
-from camus.run.forms import Form, run_annotator
+from camus.data import Cells, Memo, Task
 
 TYPES = ("astrocyte", "B cell", "L2/3 IT", "β cell", "tuft cell")
+# Names that other tools take for a number, a missing value, a formula, a path or two fields.
+AWKWARD_TYPES = ("10", "CD4+ T, 'naive' (1)", "L2/3 IT", "β cell", 'NA-like "x" <b>')
 
 
 def simulate(n_cells: int = 300, *, seed: int = 0, n_genes: int = 300, tissue: int = 0) -> AnnData:
@@ -36,9 +35,8 @@ def easy_task() -> tuple[Task, np.ndarray]:
     labels, truth = (np.array([TYPES.index(name) for name in side.obs["cell_type"]]) for side in (reference, query))
     loner = simulate(1, seed=3, tissue=1).X.toarray()
     matrices = np.vstack([reference.X.toarray(), loner]), np.vstack([query.X.toarray(), np.zeros_like(loner)])
-    sides = [_frozen(matrix) for matrix in matrices]
-    labels = np.append(labels, len(TYPES))
-    labels.flags.writeable = False
+    sides = [frozen(matrix) for matrix in matrices]
+    labels = read_only(np.append(labels, len(TYPES)))
     return Task(Cells(sides[0]), labels, Cells(sides[1]), list(query.var_names), seed=1), np.append(truth, -1)
 
 
@@ -50,45 +48,26 @@ def easy_chromatin_task() -> tuple[Task, np.ndarray]:
     rng = np.random.default_rng(0)
 
     def peaks(expression: csr_array) -> Cells:
-        return Cells(_frozen(rng.poisson(np.sqrt(expression.toarray())[:, genes] / 2)))
+        return Cells(frozen(rng.poisson(np.sqrt(expression.toarray())[:, genes] / 2)))
 
-    rna, own = _frozen(simulate(seed=4).X.toarray()), peaks(task.query.x)
+    rna, own = frozen(simulate(seed=4).X.toarray()), peaks(task.query.x)
     bridge = replace(task, query=Cells(rna, peaks=peaks(rna)), memo=Memo())
-    query = Cells(_frozen((own.x @ links).toarray()), chromatin=True, peaks=own, proximity=links)
+    query = Cells(frozen((own.x @ links).toarray()), chromatin=True, peaks=own, proximity=links)
     return replace(task, query=query, bridge=bridge), truth
 
 
-def _frozen(counts: np.ndarray) -> csr_array:
+def frozen(counts: np.ndarray) -> csr_array:
     x = csr_array(counts.astype(np.float32))
     for array in (x.data, x.indices, x.indptr):
-        array.flags.writeable = False
+        read_only(array)
     return x
 
 
-def _forgotten(task: Task) -> Task:
-    """The task without its memoised steps."""
-
-    def fresh(cells: Cells) -> Cells:
-        return replace(cells, peaks=None if cells.peaks is None else fresh(cells.peaks), memo=Memo())
-
-    bridge = task.bridge and _forgotten(task.bridge)
-    return replace(task, reference=fresh(task.reference), query=fresh(task.query), bridge=bridge, memo=Memo())
+def read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
 
 
-def run_on(annotator: Annotator, task: Task, **options: Any) -> Prediction:
-    """Run an annotator in this process, as a worker would."""
-    fresh = _forgotten(task)
-    typed = pickle.loads(pickle.dumps(annotator.options(**options)))
-    return run_annotator(annotator.load(), Form.of(annotator), fresh, typed)
-
-
-def check_annotator(annotator: Annotator, *, min_accuracy: float = 0.9, **options: Any) -> None:
-    """Raise unless it leaves its input alone, labels easy cells in order, repeats itself, and is as described."""
-    task, truth = easy_task() if annotator.inputs == ("genes",) else easy_chromatin_task()
-    first, second = run_on(annotator, task, **options), run_on(annotator, task, **options)
-    if (accuracy := np.mean(first.labels[:-1] == truth[:-1])) < min_accuracy:
-        raise AssertionError(f"{annotator.name} labels {accuracy:.0%} of easy cells right, under {min_accuracy:.0%}")
-    if not np.array_equal(first.labels, second.labels):
-        raise AssertionError(f"{annotator.name} gives other labels for the same seed")
-    if annotator.probabilities and first.probabilities is None:
-        raise AssertionError(f"{annotator.name} returns no probabilities: describe it with probabilities=False")
+def changed(task: Task, change: Callable[[Task], Task]) -> Task:
+    """The same change to a task and to its bridge."""
+    return replace(change(task), bridge=task.bridge and change(task.bridge))
