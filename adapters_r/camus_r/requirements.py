@@ -10,7 +10,7 @@ from pathlib import Path
 
 from camus.plugin import Package
 
-RPY2 = Package("rpy2", "rpy2", 'pip install ".[r]"')
+RPY2 = Package("rpy2", "rpy2", 'pip install ".[r]" in a clone of CAMUS')
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,15 @@ def methods(as_json: bool, check: bool) -> None:
     if as_json:
         click.echo(json.dumps(rows, indent=2))
         return
-    for row in rows:
-        click.echo(f"{row['name']:<16}{','.join(row['modalities']):<18}{row['summary']}")
+    table = [("METHOD", "FOR (*: by default)", "")]
+    for row in sorted(rows, key=lambda row: not row["available"]):
+        modalities = ",".join(name + "*" * (f"{name}:fast" in row["panels"]) for name in row["modalities"])
+        table.append((row["name"], modalities, row["summary"]))
         if not row["available"]:
-            click.echo(f"{'':<34}not available: {row['reason']}")
+            table.append(("", "", f"not available: {row['reason']}"))
+    first, second = (max(len(line[column]) for line in table) + 2 for column in (0, 1))
+    for name, modalities, text in table:
+        click.echo(f"{name:<{first}}{modalities:<{second}}{text}".rstrip())
 
 
 @click.command()

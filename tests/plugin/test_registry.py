@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +13,7 @@ import camus
 from camus.errors import MethodError
 from camus.plugin import Annotator, Environment, hookimpl
 from camus.plugin.registry import Registry, registry
-from camus.testing import check_annotator
-from camus_example import CENTROIDS
+from camus_example.protein import PROTEIN, RATIOS
 from helpers import ROOT, accuracy, saved
 
 HALF_BROKEN = """
@@ -33,7 +34,7 @@ def cli_with_plugins(tmp_path):
     (info / "METADATA").write_text("Name: extras\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[camus]\nexample = {entries['example']}\nbroken = gone\nhalf = half\n")
     (tmp_path / "half.py").write_text(HALF_BROKEN)
-    variables = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), str(example)])}
+    variables = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
 
     def run(*arguments):
         command = [sys.executable, "-m", "camus", *map(str, arguments)]
@@ -78,19 +79,28 @@ def test_a_taken_name_rejects_the_whole_plugin():
     class Plugin:
         @hookimpl
         def camus_annotators(self):
-            return [Annotator(name="new", summary="", code="", form="joint"), CENTROIDS]
+            return [Annotator(name="new", summary="", code="", form="joint"), RATIOS]
 
-    plugins = Registry(annotators={CENTROIDS.name: CENTROIDS})
+    plugins = Registry(annotators={RATIOS.name: RATIOS})
     with pytest.raises(ValueError, match="is taken"):
         plugins.register(Plugin(), "clash")
-    assert list(plugins.annotators) == [CENTROIDS.name]
+    assert list(plugins.annotators) == [RATIOS.name]
 
 
-@pytest.mark.usefixtures("faulty_plugin")
-def test_the_public_check_passes_the_example_and_fails_a_bad_method():
-    check_annotator(CENTROIDS)
-    with pytest.raises(AssertionError, match="of easy cells right"), pytest.warns(UserWarning, match="gave up"):
-        check_annotator(registry().annotators["constant"])
+def test_a_faulty_mark_rejects_its_plugin_before_any_file_is_read():
+    class Plugin:
+        @hookimpl
+        def camus_modalities(self):
+            return [replace(PROTEIN, marked_by="(adt")]
+
+    with pytest.raises(re.error):
+        Registry().register(Plugin(), "unclosed")
+
+
+def test_the_list_marks_the_defaults_and_ends_with_what_cannot_run(cli_with_plugins):
+    lines = cli_with_plugins("methods").splitlines()
+    assert next(line for line in lines if line.startswith("scibet")).split()[1] == "rna*,spatial*"
+    assert "not available" in lines[-1]
 
 
 def test_a_script_runs_in_an_environment_of_its_own(tmp_path, monkeypatch):

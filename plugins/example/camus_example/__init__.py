@@ -1,4 +1,4 @@
-"""The description of an example annotator. It is cheap to import; the code in `centroids` loads on use."""
+"""The description of an annotator. It is cheap to import; the code in `centroids` loads on use."""
 
 from pydantic import PositiveInt
 
@@ -6,19 +6,10 @@ from camus.plugin import Annotator, Options, hookimpl
 
 
 class CentroidOptions(Options):
-    markers_per_type: PositiveInt = 50
-
-
-CENTROIDS = Annotator(
-    name="centroids",
-    summary="The type whose mean correlates best with the cell",
-    code="camus_example.centroids:fit",
-    form="inductive",
-    options=CentroidOptions,
-    probabilities=False,
-)
+    markers_per_pair: PositiveInt = 20
 
 
 @hookimpl
 def camus_annotators() -> list[Annotator]:
-    return [CENTROIDS]
+    code, summary = "camus_example.centroids:fit", "The type whose mean correlates best with the cell"
+    return [Annotator(name="centroids", summary=summary, code=code, form="inductive", options=CentroidOptions)]

@@ -2,19 +2,13 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from camus.compute import Profiles, log_normalised, unit_rows
+from camus.compute import Profiles, log_normalised, softmax, unit_rows
 from camus.data import Cells, Prediction, Task
 from camus_example import CentroidOptions
 
 
 def fit(task: Task, options: CentroidOptions) -> Callable[[Cells], Prediction]:
     profiles = Profiles.of(task.reference, task.labels)
-    genes = np.unique(profiles.top_markers(options.markers_per_type))
+    genes = profiles.pairwise_markers(options.markers_per_pair)
     centroids = unit_rows(profiles.means[:, genes], centre=True)
-
-    def predict(cells: Cells) -> Prediction:
-        return Prediction((log_normalised(cells)[:, genes] @ centroids.T).argmax(axis=1))
-
-    return predict
+    return lambda cells: Prediction.from_probabilities(softmax(log_normalised(cells)[:, genes] @ centroids.T))
