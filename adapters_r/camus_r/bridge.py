@@ -38,7 +38,7 @@ def genes_by_cells(x: csr_array, genes: Sequence[str], prefix: str) -> Any:
     return robjects.r["new"]("dgCMatrix", **slots, Dimnames=names)
 
 
-def run(script: str, **variables: Any) -> Any:
+def run(script: str, /, **variables: Any) -> Any:
     """The last value of one of this package's scripts.
 
     It gets variables, not arguments: Seurat logs the calls that led to it, and spelling out a matrix takes minutes.

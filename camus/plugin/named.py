@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import cloudpickle
 from pydantic import BeforeValidator, ValidationInfo
 
 from camus.errors import InputError, describe
@@ -110,7 +111,7 @@ def _language_of(name: str) -> Language | None:
 def _found(name: str, names: Sequence[str], modality: Modality) -> Annotator:
     if isinstance(name, OwnMethod):
         try:
-            name.annotator.unavailable() or name.annotator.versions()
+            cloudpickle.dumps(name.annotator.code)
         except Exception as error:  # pickling runs the object's own code
             cure = "Open files, connections and the like inside it."
             raise InputError(f"{name.annotator.name} cannot be sent to a worker ({describe(error)}). {cure}") from error

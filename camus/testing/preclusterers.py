@@ -12,7 +12,7 @@ from camus.read.query import MIN_QUERY_CELLS
 from camus.testing.examples import easy_chromatin_task, easy_task
 from camus.testing.judge import SEED_IT, Judge
 
-FINER = (10, 50)  # two, since a preclusterer may merge clusters that have become tiny
+FINER = (5, 15, 50)  # several, since a preclusterer may merge clusters that have become tiny
 
 
 def check_preclusterer(

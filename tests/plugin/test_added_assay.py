@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import camus
-import camus_example
+import camus_example.borrowed
 import camus_example.protein
 from camus.plugin.registry import registry
 from camus.testing import simulate
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
 @pytest.fixture(autouse=True)
 def protein_plugin():
-    for module in (camus_example, camus_example.protein):
+    for module in (camus_example, camus_example.borrowed, camus_example.protein):
         registry().register(module, module.__name__)
     yield
     registry.cache_clear()
@@ -25,7 +25,7 @@ def protein_plugin():
 
 def assays(seed):
     """The genes are of other cells, so only the proteins give the right labels."""
-    genes, proteins = simulate(seed=seed + 10), simulate(seed=seed, n_genes=40)
+    genes, proteins = simulate(1100, seed=seed + 10), simulate(1100, seed=seed, n_genes=40)
     genes.obs = proteins.obs.copy()
     return genes, proteins
 
@@ -47,7 +47,7 @@ def annotate(query, reference, **settings):
 
 
 @pytest.mark.filterwarnings("ignore:var_names are not unique", "ignore:Cannot join columns")
-@pytest.mark.parametrize(("stored", "settings"), [(in_one_matrix, {"cells_per_part": 100}), (in_a_mudata, {})])
+@pytest.mark.parametrize(("stored", "settings"), [(in_one_matrix, {"cells_per_part": 1000}), (in_a_mudata, {})])
 def test_proteins_are_read_from_both_sides(stored, settings):
     result = annotate(stored(1), stored(2), modality="protein", **settings)
     assert accuracy(result.labels["best_guess"], assays(1)[1]) > 0.95

@@ -43,6 +43,10 @@ def test_built_in_preclusterers_pass(preclusterer):
     check_preclusterer(preclusterer, chromatin=preclusterer.name in ("spectral", "snapatac"))
 
 
+def test_chance_passes_without_a_floor():
+    check_annotator("random", min_accuracy=0)
+
+
 @pytest.mark.parametrize("strategy", list(map(by_name, STRATEGIES)))
 def test_built_in_strategies_pass(strategy):
     check_strategy(strategy)
@@ -105,6 +109,10 @@ def needs_many_cells(task, options):
     return sound(task)
 
 
+def without_probabilities(task, options):
+    return Prediction(sound(task).labels)
+
+
 def as_text(task):
     return np.argsort([str(code) for code in range(task.n_types)])
 
@@ -154,7 +162,7 @@ def test_a_faulty_description_is_caught():
     for described, message in [
         (annotator(sound, options=Bare), "Give each a default"),
         (annotator(sound, requires=(absent,)), "pip install no-such"),
-        (replace(registry().annotators["scibet"], probabilities=True), "probabilities=False"),
+        (annotator(f"{__name__}:without_probabilities"), "probabilities=False"),
     ]:
         with pytest.raises(AssertionError, match=message):
             check_annotator(described)

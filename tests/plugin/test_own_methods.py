@@ -52,7 +52,7 @@ def names(methods, **settings):
     ],
 )
 def test_classifiers_and_functions_meet_the_contract(method):
-    check_annotator(method)
+    check_annotator(method, min_accuracy=0.8)
 
 
 def test_a_function_gets_the_best_markers_with_their_names_and_the_seed():
