@@ -15,6 +15,8 @@ RPY2 = Package("rpy2", "rpy2", 'pip install ".[r]" in a clone of CAMUS')
 
 @dataclass(frozen=True)
 class RPackage:
+    """An R package as a requirement: its name and the command that installs it."""
+
     name: str
     install: str
 
