@@ -1,8 +1,12 @@
 """A plugin whose annotators go wrong in every way, or use the framework's rarer paths."""
 
 import ctypes
+import os
+import subprocess
+import sys
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +26,16 @@ def crashes(task, options):
 
 def hangs(task, options):
     time.sleep(600)
+
+
+def stalls(task, options):
+    """The first time only, it starts a child and hangs without giving up the GIL. It writes both their ids."""
+    if not (note := Path(os.environ["STALL_NOTE"])).exists():
+        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        note.with_suffix(".new").write_text(f"{os.getpid()} {child.pid}")
+        note.with_suffix(".new").replace(note)
+        ctypes.PyDLL(None).sleep(600)
+    return Prediction(np.random.randint(task.n_types, size=len(task.query)))
 
 
 def constant(task, options):
@@ -54,6 +68,6 @@ def camus_annotators():
     def described(name, **more):
         return Annotator(name=name, summary=name, code=f"faulty:{name}", form="joint", **more)
 
-    plain = "raises", "crashes", "hangs", "constant", "loses_cells", "writes", "crashes_r"
+    plain = "raises", "crashes", "hangs", "stalls", "constant", "loses_cells", "writes", "crashes_r"
     absent = Package("no_such_module", "no-such-package", "pip install no-such-package")
     return [*map(described, plain), described("embeds", max_query_cells=100), described("absent", requires=(absent,))]

@@ -27,19 +27,15 @@ class Appetites:
     """A guess from the size of a job's inputs, until its method has been seen at work."""
 
     def __init__(self) -> None:
-        self._seen: dict[object, tuple[int, int]] = {}
+        self._seen: dict[str, tuple[int, int]] = {}
 
     def expected(self, job: Job, input_bytes: int) -> int:
-        peak, seen_bytes = self._seen.get(_method(job), (WORKER_BYTES, 0))
+        peak, seen_bytes = self._seen.get(repr(job.code), (WORKER_BYTES, 0))
         return peak + BYTES_PER_INPUT_BYTE * max(0, input_bytes - seen_bytes)
 
     def record(self, job: Job, input_bytes: int, peak: int) -> None:
-        earlier_peak, earlier_bytes = self._seen.get(_method(job), (0, 0))
-        self._seen[_method(job)] = max(peak, earlier_peak), max(input_bytes, earlier_bytes)
-
-
-def _method(job: Job) -> str:
-    return job.code if isinstance(job.code, str) else getattr(job.code, "__qualname__", "")
+        earlier_peak, earlier_bytes = self._seen.get(repr(job.code), (0, 0))
+        self._seen[repr(job.code)] = max(peak, earlier_peak), max(input_bytes, earlier_bytes)
 
 
 def _room_in_cgroups(root: Path) -> Iterator[int]:
