@@ -27,6 +27,7 @@ TICK_SECONDS, SURVEY_SECONDS, PATIENCE_SECONDS = 0.02, 1, 10
 # Lambdas travel by value. So the scheduler needs no CAMUS, and a worker without it answers with an ImportError.
 _task = lambda *arguments: pkgutil.resolve_name("camus.run.outpost:run_job")(*arguments)  # noqa: E731
 _call = lambda name, *arguments, dask_worker: pkgutil.resolve_name(name)(dask_worker, *arguments)  # noqa: E731
+_running = lambda dask_worker: [task.key for task in dask_worker.state.executing]  # noqa: E731
 
 
 @dataclass(eq=False)
@@ -40,6 +41,7 @@ class Ticket:
     task: Any = None
     needs_gpu: bool = False
     resent: bool = False
+    patience: float = PATIENCE_SECONDS
 
 
 class Cluster:
@@ -58,7 +60,7 @@ class Cluster:
         self._has_gpus, self._said_waiting = False, False
         self._surveyed = self._gpus_seen = float("-inf")
         self._workers_seen = time.monotonic()
-        self.client.subscribe_topic(self.run, lambda event: _in_background(self._deliver, **event[1]))
+        self.client.subscribe_topic(self.run, lambda event: _in_background(self._deliver, *event[1]))
         self._dispatcher = _in_background(self._dispatch)
 
     def submit(self, job: Job) -> Future[Answer]:
@@ -106,8 +108,9 @@ class Cluster:
         if not ticket.task.done():
             return False
         try:
-            answer = ticket.task.result(timeout=PATIENCE_SECONDS)
-        except TimeoutError:  # its worker died with the answer, and Dask is at it again
+            answer = ticket.task.result(timeout=ticket.patience)
+        except TimeoutError:  # the link is slow, or the worker died with the answer and Dask is at it again
+            ticket.patience *= 2
             return False
         except CancelledError:
             raise RunError(
@@ -151,7 +154,8 @@ class Cluster:
             self._gpus_seen = now
         self._has_gpus = now - self._gpus_seen <= PATIENCE_SECONDS  # time for a worker to restart
         misplaced = [t for t in self._tickets if t.task and t.job.gpu and t.needs_gpu != self._has_gpus]
-        started = {key for tasks in self.client.call_stack().values() for key in tasks} if misplaced else ()
+        running = self.client.run(_running, on_error="ignore").values() if misplaced else ()
+        started = {key for keys in running for key in keys}
         for ticket in misplaced:
             if ticket.task.key not in started and not ticket.task.done():
                 ticket.task.release()
@@ -211,7 +215,7 @@ def _connect(scheduler: Any) -> Any:
         raise RunError(f"Cannot reach a Dask scheduler at {scheduler} ({cause}). Check the address.") from error
 
 
-def _in_background(function: Any, *arguments: Any, **keywords: Any) -> threading.Thread:
-    thread = threading.Thread(target=function, args=arguments, kwargs=keywords, daemon=True)
+def _in_background(function: Any, *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
     thread.start()
     return thread

@@ -61,7 +61,7 @@ class Outpost:
         waited = 0
         while not (self.closed or abandoned()):
             if waited % ASK_AGAIN_SECONDS == 0:
-                self.worker.log_event(self.run, {"address": self.worker.address, "name": name, "offset": offset})
+                self.worker.log_event(self.run, [self.worker.address, name, offset])
             waited += 1
             with suppress(queue.Empty):
                 *place, chunk = self.chunks.get(timeout=1)

@@ -40,7 +40,9 @@ def empty(tmp_path):
 
 
 def join(cluster, name, **more):
-    options = cluster.new_spec["options"] | {"local_directory": f"{cluster.new_spec['options']['local_directory']}/{name}"}
+    options = cluster.new_spec["options"] | {
+        "local_directory": f"{cluster.new_spec['options']['local_directory']}/{name}"
+    }
     cluster.worker_spec[name] = {"cls": Worker, "options": options | more}
     cluster.scale(len(cluster.worker_spec))
 
@@ -64,7 +66,10 @@ def test_a_cluster_gives_the_local_result_and_fills_the_local_cache(client, quer
     assert (len(entries[0]), entries[0]) == (3, entries[1])
     assert json.loads((tmp_path / "remote/run.json").read_text())["config"]["scheduler"] == client.scheduler.address
     assert (client.status, folders_on(client)) == ("running", [])
-    assert camus.annotate(query, like=tmp_path / "remote", cache=tmp_path / "local/cache").run["config"]["scheduler"] is None
+    assert (
+        camus.annotate(query, like=tmp_path / "remote", cache=tmp_path / "local/cache").run["config"]["scheduler"]
+        is None
+    )
 
 
 def test_data_goes_to_each_worker_once_and_is_freed_there(client, start, tmp_path, monkeypatch):
@@ -79,7 +84,7 @@ def test_data_goes_to_each_worker_once_and_is_freed_there(client, start, tmp_pat
     executor.scratch.put("data", np.ones(10_000))
     assert {*map(said, [errand(executor, key, adds, "data") for key in "abcdef"])} == {"(10000, False)"}
     (asked,) = (events for topic, events in client.get_events().items() if "camus" in topic and topic not in topics)
-    assert [*Counter(event["address"] for _, event in asked if event["name"] == "data").values()] == [3, 3]
+    assert [*Counter(address for _, (address, name, _) in asked if name == "data").values()] == [3, 3]
     assert [(folder / "data").exists() for folder in folders_on(client)] == [True, True]
     executor.release("data")
     assert [(folder / "data").exists() for folder in folders_on(client)] == [False, False]

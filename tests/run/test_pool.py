@@ -75,7 +75,9 @@ def test_a_job_that_runs_out_of_memory_is_tried_again_alone(start, tmp_path, mon
             os.kill(os.getpid(), signal.SIGKILL)
         return np.empty(2**60, np.uint8) if end == "refused" else time.sleep(600)
 
-    monkeypatch.setattr(pool, "available_memory", lambda: 0 if end == "stopped" and signed(tmp_path / "greedy") else 2**40)
+    monkeypatch.setattr(
+        pool, "available_memory", lambda: 0 if end == "stopped" and signed(tmp_path / "greedy") else 2**40
+    )
     executor = start(jobs=2)
     beside = errand(executor, "a", neighbour)
     until(lambda: signed(tmp_path / "neighbour"))
