@@ -7,6 +7,7 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import dask
 import numpy as np
@@ -28,7 +29,11 @@ LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127
 def client(tmp_path_factory):
     """Two workers, each in a process of its own."""
     folder = str(tmp_path_factory.mktemp("dask"))
-    with LocalCluster(n_workers=2, local_directory=folder, **LOOPBACK) as cluster, Client(cluster) as client:
+    with (
+        patch.dict(os.environ),  # Dask sets its workers' variables in this process
+        LocalCluster(n_workers=2, local_directory=folder, **LOOPBACK) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
