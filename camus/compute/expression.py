@@ -59,6 +59,19 @@ def log_normalised(cells: Cells, total: float = 1e4) -> csr_array:
     return x
 
 
+@step
+def totals(cells: Cells) -> np.ndarray:
+    """Each cell's sum."""
+    return row_sums(cells.x)
+
+
+def log_values(cells: Cells, genes: np.ndarray, total: float = 1e4) -> csr_array:
+    """Some columns of `log_normalised`, without the time and room that all the others take."""
+    x = scale_rows(cells.x[:, genes], total, totals(cells))
+    np.log1p(x.data, out=x.data)
+    return x
+
+
 def column_moments(x: csr_array, row_factors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and unbiased variance, optionally as if each row were first multiplied by a factor."""
     n_rows, n_columns = x.shape

@@ -1,5 +1,6 @@
 """Principal components of z-scored, capped genes. The matrix stays sparse: centring is folded into the products."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from camus.compute.expression import blocks, column_moments, with_values
 from camus.data.cells import row_block
 
 MAX_FITTED_CELLS = 20_000
+# Below this density for each gene, products with the cells are quicker than forming genes by genes.
+SPARSE_BELOW = 3e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,12 @@ def fit_components(x: csr_array, n_components: int, *, cap: float = 10.0, seed: 
         dense = scaled.toarray() - centre
         loadings = dense.T @ _leading_vectors(dense @ dense.T, n_components, rng)
         loadings /= np.maximum(np.linalg.norm(loadings, axis=0), 1e-12)
+    elif 0 < scaled.nnz < SPARSE_BELOW * n_cells * n_genes**2 and n_genes > 4 * n_components:
+
+        def product(vector: np.ndarray) -> np.ndarray:
+            return np.asarray(scaled.T @ (scaled @ vector - centre @ vector))
+
+        loadings = _lanczos(product, n_genes, n_components, rng)
     else:
         scatter = np.zeros((n_genes, n_genes), dtype=np.float32, order="F")
         for rows in blocks(n_cells, 1024):
@@ -62,6 +71,9 @@ def _leading_vectors(symmetric: np.ndarray, k: int, rng: np.random.Generator) ->
     if len(symmetric) <= max(400, 4 * k) or not symmetric.any():
         return np.asarray(np.linalg.eigh(symmetric, UPLO="L")[1][:, ::-1][:, :k])
     symmetric = np.asfortranarray(symmetric, dtype=np.float32)
-    product = LinearOperator(symmetric.shape, lambda vector: ssymv(1, symmetric, vector, lower=True), dtype=np.float32)
-    start = rng.standard_normal(len(symmetric)).astype(np.float32)
-    return np.asarray(eigsh(product, k, which="LA", v0=start, tol=1e-4)[1][:, ::-1])
+    return _lanczos(lambda vector: ssymv(1, symmetric, vector, lower=True), len(symmetric), k, rng)
+
+
+def _lanczos(product: Callable[[np.ndarray], np.ndarray], size: int, k: int, rng: np.random.Generator) -> np.ndarray:
+    operator, start = LinearOperator((size, size), product, dtype=np.float32), rng.standard_normal(size)
+    return np.asarray(eigsh(operator, k, which="LA", v0=start.astype(np.float32), tol=1e-4)[1][:, ::-1])

@@ -26,7 +26,7 @@ class Profiles:
         """Cells labelled -1 are left out; large types are sampled."""
         rows = sample_per_group(labels + 1, CELLS_PER_TYPE, np.random.default_rng(0))
         rows = rows[labels[rows] >= 0]
-        x, labels = log_normalised(cells if len(rows) == len(cells) else cells.take(rows)), labels[rows]
+        x, labels = log_normalised(cells.take(rows)), labels[rows]
         sizes = np.bincount(labels)
         means, squares = (group_means(values, labels, len(sizes)) for values in (x, with_values(x, x.data**2)))
         weights = np.minimum(sizes, 20) / np.minimum(sizes, 20).sum()
@@ -39,6 +39,16 @@ class Profiles:
     def top_markers(self, n: int) -> np.ndarray:
         """Types by n: the genes highest in each type against the mean of the others."""
         return top_columns((self.means - self.means.mean(axis=0)) / self.noise, n)
+
+    @property
+    def rivals(self) -> np.ndarray:
+        """Types by genes: the highest mean among the other types."""
+        second, first = np.sort(self.means, axis=0)[-2:]
+        return np.where(self.means >= first, second, first)
+
+    def exclusive_markers(self, n: int) -> np.ndarray:
+        """Types by n: the genes highest in each type against every other."""
+        return top_columns((self.means - self.rivals) / self.noise, n)
 
     def pairwise_markers(self, n: int, max_rivals: int = 15) -> np.ndarray:
         """The union of the n genes that best raise each type over each of its closest rivals."""

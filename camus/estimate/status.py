@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camus.compute import Profiles, row_sums, sample_per_group, scale_rows, top_columns
+from camus.compute import Profiles, log_values, sample_per_group
 from camus.contest import OK
 from camus.data import Cells
 
@@ -50,10 +50,8 @@ def mixed_cells(cells: Cells, labels: np.ndarray) -> np.ndarray:
 def _marker_levels(cells: Cells, codes: np.ndarray) -> np.ndarray:
     """Cells by types: the mean log expression of the genes that only that type raises."""
     profiles = Profiles.of(cells, codes)
-    second, first = np.sort(profiles.means, axis=0)[-2:]
-    lead = (profiles.means - np.where(profiles.means >= first, second, first)) / profiles.noise
-    markers = top_columns(lead, max(min(MARKERS_PER_TYPE, cells.n_genes // (2 * len(lead))), 1))
+    markers = profiles.exclusive_markers(max(min(MARKERS_PER_TYPE, cells.n_genes // (2 * len(profiles.means))), 1))
     genes, places = np.unique(markers, return_inverse=True)
     weights = np.zeros((len(genes), len(markers)), np.float32)
     weights[places.reshape(markers.shape), np.arange(len(markers))[:, None]] = 1 / markers.shape[1]
-    return np.asarray(scale_rows(cells.x[:, genes], 1e4, row_sums(cells.x)).log1p() @ weights)
+    return np.asarray(log_values(cells, genes) @ weights)

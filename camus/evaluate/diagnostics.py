@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from camus.compute import group_means, log_normalised, lsi, unit_rows
+from camus.compute import group_means, log_values, lsi, unit_rows
 from camus.errors import InputError
 from camus.evaluate.spaces import COMPONENTS, components, labelled_cells, variable_genes
 
@@ -45,7 +45,7 @@ def cross_omics_similarity(
         raise InputError("The reference and the query must be on the same genes, in the same order.")
     common, genes = pd.Index(sorted(set(sides[0][1]) & set(sides[1][1]))), variable_genes([c for c, _ in sides])
     first, second = (
-        unit_rows(group_means(log_normalised(cells)[:, genes], common.get_indexer(labels), len(common)), centre=True)
+        unit_rows(group_means(log_values(cells, genes), common.get_indexer(labels), len(common)), centre=True)
         for cells, labels in sides
     )
     return pd.Series(np.sum(first * second, axis=1), index=common, dtype=np.float64)

@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy.sparse import csr_array, csr_matrix, vstack
 
-from camus.compute import fit_components, log_normalised
+from camus.compute import fit_components, log_normalised, log_values
 from camus.data import Cells, step
 from camus.errors import InputError
 
@@ -40,5 +40,5 @@ def variable_genes(sides: Sequence[Cells]) -> np.ndarray:
 
 @step
 def components(cells: Cells) -> np.ndarray:
-    x = log_normalised(cells)[:, variable_genes([cells])]
+    x = log_values(cells, variable_genes([cells]))
     return fit_components(x, COMPONENTS).project(x)

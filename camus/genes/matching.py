@@ -78,8 +78,8 @@ def _likely_cause(match: GeneMatch) -> str:
 
 def _through_best_table(reference: GeneNames, query: GeneNames, tables: Sequence[PairTable]) -> GeneMatch | None:
     def fit(genes: GeneNames, column: Spelling) -> tuple[np.ndarray, Spelling]:
-        spelling = max(genes.spellings, key=lambda spelling: len(spelling.distinct & column.distinct))
-        return np.fromiter(map(spelling.distinct.__contains__, column.folded), bool, len(column)), spelling
+        spelling = max(genes.spellings, key=lambda spelling: spelling.has(column).sum())
+        return spelling.has(column), spelling
 
     routes = []
     for table in tables:
@@ -90,7 +90,7 @@ def _through_best_table(reference: GeneNames, query: GeneNames, tables: Sequence
     matches = []
     for count, name, ours, left, right, theirs in routes:
         if count > 0.5 * most:
-            into, out_of = ours.links(left), right.links(theirs)
+            into, out_of = ours.rows_of(left), theirs.rows_of(right).T
             links = csr_array((into @ out_of > 0).astype(np.float32))
             # Symbols of related species often differ only in case, so case settles which column is whose.
             exact = _share_exact(into, ours, left) + _share_exact(out_of, right, theirs)

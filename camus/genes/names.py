@@ -21,6 +21,8 @@ class Spelling:
 
     def __init__(self, names: Iterable[object], source: str = "") -> None:
         self.source = source
+        self._links: dict[Spelling, csr_array] = {}
+        self._found: dict[Spelling, np.ndarray] = {}
         self.names = np.array(repaired([name.strip() if isinstance(name, str) else "" for name in names]), dtype=object)
 
     def __len__(self) -> int:
@@ -45,6 +47,18 @@ class Spelling:
         named = np.flatnonzero(self.names != "")
         members = csr_array((np.ones(len(named), np.float32), (codes[named], named)), shape=(len(names), len(self)))
         return pd.Index(names, dtype=object), members
+
+    def has(self, column: "Spelling") -> np.ndarray:
+        """Which names of a table's column are among these. It is remembered, as each pair of references asks again."""
+        if column not in self._found:
+            self._found[column] = np.fromiter(map(self.distinct.__contains__, column.folded), bool, len(column))
+        return self._found[column]
+
+    def rows_of(self, column: "Spelling") -> csr_array:
+        """`links` with a table's column, remembered likewise."""
+        if column not in self._links:
+            self._links[column] = self.links(column)
+        return self._links[column]
 
     def links(self, other: "Spelling") -> csr_array:
         """These genes by the other's, 1 where the names agree. Case is ignored unless both have an exact partner."""

@@ -3,13 +3,29 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from camus.errors import InputError
 
 MAX_CELLS = 20_000_000
 MAX_FEATURES = 10_000_000
 MAX_VALUES = 20_000_000_000
+
+
+class SparseRows:
+    """Compressed rows that stay in HDF5 or zarr until they are sliced. anndata's class is slower to ask."""
+
+    def __init__(self, group: Any, n_rows: int, n_columns: int) -> None:
+        self.data, self.indices, self.indptr = group["data"], group["indices"], group["indptr"][...]
+        self.shape = int(n_rows), int(n_columns)
+
+    def __getitem__(self, rows: slice) -> csr_array:
+        pointers = self.indptr[rows.start : rows.stop + 1]
+        stored, shape = slice(int(pointers[0]), int(pointers[-1])), (rows.stop - rows.start, self.shape[1])
+        # Wider pointers would make scipy copy the indices to their width.
+        return csr_array((self.data[stored], self.indices[stored], (pointers - pointers[0]).astype(np.int32)), shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import joblib
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
@@ -71,12 +72,15 @@ class Pairing:
         kinds = {cells.kind for cells in references}
         kind = kinds.pop() if len(kinds) == 1 else "normalised"
         reference = Cells(stacked, kind, batch=np.repeat(np.arange(len(sizes)), sizes), memo=kept)
-        merged = memo.get("query", lambda: self.query.values(scratch, n_features))
+        # References that share the same genes with the query share one copy of it, or none if they have all.
+        view = scratch.memo(self.query.name, joblib.hash(self.query.features))
+        is_whole = np.array_equal(self.query.features, np.arange(query.n_genes))
+        merged = query.x if is_whole else view.get("x", lambda: self.query.values(scratch, n_features))
         proximity = None if query.proximity is None else self.query.merged(query.proximity, n_features).minimum(1)
         return Task(
             reference=reference,
             labels=self.labels,
-            query=replace(query, x=merged, proximity=proximity, memo=scratch.memo(self.query.name, self.key, "query")),
+            query=replace(query, x=merged, proximity=proximity, memo=query.memo if is_whole else view),
             genes=self.genes,
             seed=seed,
             homology=None if self.links is None else Homology(references[0], query, self.links),

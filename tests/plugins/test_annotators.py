@@ -1,10 +1,17 @@
 import anndata
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.sparse import csr_array
+from scipy.stats import rankdata
 
 import camus
+from camus.compute import unit_rows
 from camus.plugin.registry import registry
 from camus.testing import check_annotator, simulate
+from camus_plugins.annotators.scmap import _similarities
 from camus_plugins.catalogue.annotators import ANNOTATORS
 from helpers import HUMAN_MOUSE, accuracy, by_candidate, needs, needs_data, rna, spatial, truth_of
 
@@ -134,3 +141,12 @@ def test_a_pretrained_celltypist_model_competes_across_gene_spellings(query, ref
     result = camus.annotate(query[:, 20:], reference, "cell_type", methods="scibet", models=[tmp_path / "atlas.pkl"])
     assert by_candidate(result)["atlas:pretrained"] > 0.9
     assert accuracy(result.candidates["atlas:pretrained"], query) > 0.95
+
+
+@given(arrays(np.float32, (7, 12), elements=st.sampled_from([0, 0, 0, 0.5, 1.25, 3])))
+def test_scmap_similarities_of_sparse_cells_are_the_usual_ones(x):
+    cells, centroids = x[:4], x[4:]
+    ranks = [rankdata(side, axis=1) for side in (cells, centroids)]
+    views = [(cells, centroids, False), (cells, centroids, True), (*ranks, True)]
+    expected = [unit_rows(a.astype(float), centre=c) @ unit_rows(b.astype(float), centre=c).T for a, b, c in views]
+    assert np.allclose(_similarities(csr_array(cells), csr_array(centroids)), expected, atol=1e-5)

@@ -11,7 +11,7 @@ from anndata import AnnData
 from anndata.io import read_elem, sparse_dataset
 
 from camus.errors import InputError
-from camus.read.stored import Layer, Stored, check_size
+from camus.read.stored import Layer, SparseRows, Stored, check_size
 
 COORDINATES = ("spatial", "X_spatial")
 
@@ -82,7 +82,8 @@ def _lazy(element: Any, path: Path) -> Any:
         chunked = hasattr(array, "nchunks") and not getattr(array, "shards", None) and array.shape[0] > 1
         if chunked and array.nchunks_initialized < array.nchunks:
             raise ValueError(f"chunks of {array.name} are missing")
-    return sparse_dataset(element)
+    by_rows = element.attrs["encoding-type"] == "csr_matrix"
+    return SparseRows(element, n_cells, n_features) if by_rows else sparse_dataset(element)
 
 
 def _raw_var(raw: pd.DataFrame, var: pd.DataFrame) -> pd.DataFrame:

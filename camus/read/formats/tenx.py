@@ -11,27 +11,11 @@ from scipy.io import mminfo, mmread
 from scipy.sparse import csr_array
 
 from camus.errors import InputError
-from camus.read.stored import Layer, Stored, check_size
+from camus.read.stored import Layer, SparseRows, Stored, check_size
 from camus.read.tables import read_rows, without_compression
 
 CELL_LISTS = ("barcodes", "cells", "cell_metadata")
 FEATURE_LISTS = ("features", "genes", "peaks", "all_genes")
-
-
-class SparseRows:
-    """Compressed rows that stay on disk until they are sliced."""
-
-    def __init__(self, group: h5py.Group) -> None:
-        self.data, self.indices, self.indptr = group["data"], group["indices"], group["indptr"][()]
-        self.shape = tuple(group["shape"][()].tolist()[::-1])
-
-    def __getitem__(self, rows: slice) -> csr_array:
-        start, stop, _ = rows.indices(self.shape[0])
-        pointers = self.indptr[start : stop + 1]
-        stored = slice(pointers[0], pointers[-1])
-        return csr_array(
-            (self.data[stored], self.indices[stored], pointers - pointers[0]), (stop - start, self.shape[1])
-        )
 
 
 def read_h5(file: h5py.File, path: Path) -> list[Stored]:
@@ -51,7 +35,11 @@ def read_h5(file: h5py.File, path: Path) -> list[Stored]:
         columns = {column: text(group[key]) for column, key in names.items() if key in group}
         var = pd.DataFrame(columns, index=text(group["features/name" if "features" in group else "gene_names"]))
         obs = pd.DataFrame(index=text(group["barcodes"]))
-        assays.append(Stored(obs, {"X": Layer(SparseRows(group), var)}, name="" if name == "matrix" else name))
+        assays.append(
+            Stored(
+                obs, {"X": Layer(SparseRows(group, n_cells, n_features), var)}, name="" if name == "matrix" else name
+            )
+        )
     return assays
 
 

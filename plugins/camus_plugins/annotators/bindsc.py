@@ -6,7 +6,7 @@ Every product of cells by cells has a rank of at most 50, so it is handled throu
 import numpy as np
 from scipy.sparse import vstack
 
-from camus.compute import fit_components, in_blocks, log_normalised, lsi, unit_rows
+from camus.compute import fit_components, in_blocks, log_values, lsi, unit_rows
 from camus.data import Embedding, Task
 from camus_plugins.blocks.cca import cross_directions
 from camus_plugins.blocks.variable_genes import stabilised_genes
@@ -22,10 +22,10 @@ def embed(task: Task, options: BindScOptions) -> Embedding:
     share = min(1, FITTED_CELLS / (len(task.reference) + len(task.query)))
     rng = np.random.default_rng(task.seed)
     samples = [cells.take(np.flatnonzero(rng.random(len(cells)) < share)) for cells in sides]
-    x = vstack([log_normalised(cells)[:, genes] for cells in samples], format="csr")
+    x = vstack([log_values(cells, genes) for cells in samples], format="csr")
     components = fit_components(x, COMPONENTS, seed=task.seed)
     reference, activity = (
-        in_blocks(cells, lambda block: components.project(log_normalised(block)[:, genes])).astype(np.float64)
+        in_blocks(cells, lambda block: components.project(log_values(block, genes))).astype(np.float64)
         for cells in sides
     )
     left, right = aligned(reference, activity, lsi(task.query.measured, COMPONENTS).astype(np.float64), options)

@@ -8,8 +8,8 @@ from camus.compute import (
     in_blocks,
     inverse_frequencies,
     leading_singular,
-    log_normalised,
     log_tfidf,
+    log_values,
     nearest,
     neighbour_average,
     one_hot,
@@ -28,9 +28,9 @@ K_WEIGHT = 50
 def transfer(task: Task, options: BridgeOptions) -> Prediction:
     assert task.bridge
     paired, genes = task.bridge.query, stabilised_genes(task.bridge.reference, options.genes)
-    x = log_normalised(task.bridge.reference)[:, genes]
+    x = log_values(task.bridge.reference, genes)
     components = fit_components(x, options.dimensions, seed=task.seed)
-    reference, projected = components.project(x), components.project(log_normalised(paired)[:, genes])
+    reference, projected = components.project(x), components.project(log_values(paired, genes))
     to_bridge, bridge_rna = _corrected(reference, projected)
 
     graph = neighbour_average(nearest(bridge_rna, bridge_rna, NEIGHBOURS)[0], len(paired))

@@ -7,6 +7,7 @@ from scipy.special import lambertw
 from camus.compute import (
     detections,
     log_normalised,
+    log_values,
     nearest,
     neighbour_average,
     one_hot,
@@ -68,7 +69,7 @@ def _adjusted_variances(cells: Cells) -> np.ndarray:
 def _own_graph(cells: Cells, k: int) -> csr_array:
     variances = _adjusted_variances(cells)
     genes = np.sort(top_columns(variances, OWN_GENES))
-    x = Centred.scaled(log_normalised(cells, DEPTH)[:, genes], variances[genes])
+    x = Centred.scaled(log_values(cells, genes, DEPTH), variances[genes])
     directed = _cosines(*nearest_others(unit_rows(x @ principal_directions([x], OWN_COMPONENTS, 0)), k), len(cells))
     return csr_array(directed + directed.T)
 
@@ -78,7 +79,7 @@ def _joint_space(task: Task, options: ConosOptions) -> list[np.ndarray]:
     sides = task.reference, task.query
     variances = np.sqrt(_adjusted_variances(task.reference) * _adjusted_variances(task.query))
     genes = np.sort(top_columns(variances, options.genes))
-    sets = [Centred.scaled(log_normalised(side, DEPTH)[:, genes], variances[genes]) for side in sides]
+    sets = [Centred.scaled(log_values(side, genes, DEPTH), variances[genes]) for side in sides]
     loadings = np.hstack([principal_directions([x], options.dimensions // 2, task.seed) for x in sets])
     centre = np.average([x.centre for x in sets], axis=0, weights=[len(side) for side in sides])
     return [unit_rows(Centred(x.x, centre) @ loadings) for x in sets]

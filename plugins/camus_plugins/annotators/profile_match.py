@@ -8,10 +8,12 @@ from camus.compute import (
     TEMPERATURE,
     fit_components,
     group_means,
+    log_values,
     match_quality,
     row_sums,
     scale_rows,
     softmax,
+    totals,
     unit_rows,
 )
 from camus.data import Cells, Prediction, Task
@@ -33,7 +35,7 @@ def transfer(task: Task, options: ProfileMatchOptions) -> Prediction:
     counts = _damped(task.query, genes, min(3 * depth, MAX_DEPTH), options.count_power)
     rates = group_means(_damped(task.reference, genes, depth, options.count_power), task.labels, task.n_types)
     rates = rates / np.maximum(rates.sum(axis=1, keepdims=True), 1e-9) + 1e-6
-    x = scale_rows(task.query.x[:, genes], typical_depth(task.query), row_sums(task.query.x)).log1p()
+    x = log_values(task.query, genes, typical_depth(task.query))
     points = unit_rows(fit_components(x, 20, seed=task.seed).project(x))
     quality, tempering = match_quality(correlation, 4)[:, None], 1 + row_sums(counts)[:, None] / EFFECTIVE_COUNTS
 
@@ -53,8 +55,7 @@ def transfer(task: Task, options: ProfileMatchOptions) -> Prediction:
 
 def _damped(cells: Cells, genes: np.ndarray, depth: float, power: float) -> csr_array:
     """Counts on `genes`, deep cells scaled down to `depth`, and bursts damped by a power."""
-    totals = row_sums(cells.x)
-    limit = np.maximum(totals, depth) if cells.kind == "counts" else totals
+    limit = np.maximum(totals(cells), depth) if cells.kind == "counts" else totals(cells)
     x = scale_rows(cells.x[:, genes], depth, limit)
     x.data = np.minimum(x.data, x.data**power)
     return x

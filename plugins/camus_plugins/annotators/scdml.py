@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.decomposition import PCA
 from torch import Tensor, nn
 
-from camus.compute import log_normalised, nearest, neighbour_average, one_hot, unit_rows
+from camus.compute import log_values, nearest, neighbour_average, one_hot, unit_rows
 from camus.data import Embedding, Task
 from camus_plugins.blocks.geometry import nearest_others
 from camus_plugins.blocks.graphs import fuzzy_graph, leiden
@@ -25,7 +25,7 @@ MARGIN = 0.2
 def embed(task: Task, options: ScDmlOptions) -> Embedding:
     device, n_reference = start(task.seed, options.device), len(task.reference)
     genes = variable_on_either_side(task, options.genes, dispersed_genes)
-    x = np.vstack([z_scores(log_normalised(cells)[:, genes]) for cells in (task.reference, task.query)])
+    x = np.vstack([z_scores(log_values(cells, genes)) for cells in (task.reference, task.query)])
     points = PCA(min(COMPONENTS, *x.shape), random_state=task.seed).fit_transform(x)
     fine = leiden(fuzzy_graph(points, K_CLUSTER), task.seed)(options.resolution)
     members = one_hot(fine, fine.max() + 1)

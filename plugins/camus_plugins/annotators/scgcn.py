@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from camus.compute import (
     column_moments,
-    log_normalised,
+    log_values,
     nearest,
     row_sums,
     sample_per_group,
@@ -35,7 +35,7 @@ def transfer(task: Task, options: ScGcnOptions) -> Prediction:
     device = start(task.seed, options.device)
     with np.errstate(divide="ignore", invalid="ignore"):
         genes = np.sort(top_columns(np.nan_to_num(f_classif(task.reference.x, task.labels)[0]), options.genes))
-    graph = Sparse(cell_graph(*(log_normalised(cells)[:, genes] for cells in (task.reference, task.query))), device)
+    graph = Sparse(cell_graph(*(log_values(cells, genes) for cells in (task.reference, task.query))), device)
     features = Sparse(scale_rows(vstack([task.reference.x[:, genes], task.query.x[:, genes]], format="csr")), device)
     shapes = (len(genes), options.width), (options.width, task.n_types)
     first, second = (nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)).to(device)) for shape in shapes)

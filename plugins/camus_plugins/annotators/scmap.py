@@ -3,9 +3,18 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.sparse import csr_array
 
-from camus.compute import column_moments, log_normalised, top_columns, unit_rows
+from camus.compute import (
+    column_moments,
+    detections,
+    log_values,
+    normalised,
+    row_sums,
+    top_columns,
+    unit_rows,
+    with_values,
+)
 from camus.data import ABSTAIN, Cells, Prediction, Task
 from camus.errors import MethodError
 from camus_plugins.catalogue.options import ScmapOptions
@@ -15,8 +24,8 @@ MIN_GENES = 10
 
 def fit(task: Task, options: ScmapOptions) -> Callable[[Cells], Prediction]:
     # Natural logs serve for the original's log2: residuals and similarities ignore the factor.
-    x = log_normalised(task.reference, 1e6)
-    dropout = 1 - np.bincount(x.indices, minlength=x.shape[1]) / x.shape[0]
+    x = normalised(task.reference, 1e6).log1p()
+    dropout = 1 - detections(x) / x.shape[0]
     usable = np.flatnonzero((dropout > 0) & (dropout < 1))
     if len(usable) < MIN_GENES:
         raise MethodError(f"scmap needs {MIN_GENES} genes that some reference cells lack; there are {len(usable)}")
@@ -27,21 +36,36 @@ def fit(task: Task, options: ScmapOptions) -> Callable[[Cells], Prediction]:
     types = np.flatnonzero(centroids.any(axis=1))
     if not len(types):
         raise MethodError("every type's median is zero on the genes that scmap chose")
-    centroid_views = _views(centroids[types])
+    centroids = csr_array(centroids[types])
 
     def predict(cells: Cells) -> Prediction:
-        views = _views(log_normalised(cells, 1e6)[:, genes].toarray())
-        similarity = np.stack([view @ centroid.T for view, centroid in zip(views, centroid_views, strict=True)])
+        similarity = _similarities(log_values(cells, genes, 1e6), centroids)
         calls = similarity.argmax(axis=2)
         majority = np.where(calls[1] == calls[2], calls[1], calls[0])
         agreeing = calls == majority
         strength = np.where(agreeing, similarity.max(axis=2), -1).max(axis=0)
-        accepted = (agreeing.sum(axis=0) >= 2) & (strength >= options.threshold) & views[1].any(axis=1)
+        accepted = (agreeing.sum(axis=0) >= 2) & (strength >= options.threshold) & similarity[1].any(axis=1)
         return Prediction(np.where(accepted, types[majority], ABSTAIN))
 
     return predict
 
 
-def _views(x: np.ndarray) -> list[np.ndarray]:
-    """Rows whose products give the cosine, Pearson and Spearman similarities."""
-    return [unit_rows(x), unit_rows(x, centre=True), unit_rows(rankdata(x, axis=1).astype(np.float32), centre=True)]
+def _similarities(x: csr_array, centroids: csr_array) -> np.ndarray:
+    """Cosine, Pearson and Spearman, each cells by centroids. The cells stay sparse."""
+    found = []
+    for rows, others, centre in ((x, centroids, False), (x, centroids, True), (_ranks(x), _ranks(centroids), True)):
+        rows = rows.astype(np.float64)
+        squares = row_sums(with_values(rows, rows.data**2)) - centre * row_sums(rows) ** 2 / x.shape[1]
+        lengths = np.sqrt(np.where(squares > 1e-9, squares, np.inf))
+        found.append(rows @ unit_rows(others.toarray(), centre=centre).T / lengths[:, None])
+    return np.stack(found)
+
+
+def _ranks(x: csr_array) -> csr_array:
+    """Ranks within rows, ties averaged, less the rank that the row's zeros share."""
+    sizes = np.diff(x.indptr)
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    # The bits of positive floats sort as the floats do, so one sort orders the rows and the values within them.
+    _, places, ties = np.unique(rows << 32 | x.data.view(np.int32), return_inverse=True, return_counts=True)
+    among_values = (np.cumsum(ties) - (ties - 1) / 2)[places] - x.indptr[rows]
+    return with_values(x, among_values + (x.shape[1] - sizes[rows] - 1) / 2)

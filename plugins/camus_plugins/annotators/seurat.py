@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from camus.compute import column_moments, fit_components, log_normalised, lsi, scale_rows, unit_rows
+from camus.compute import column_moments, fit_components, log_values, lsi, scale_rows, unit_rows
 from camus.data import Prediction, Task
 from camus_plugins.blocks.anchors import find_anchors, transfer_labels
 from camus_plugins.blocks.cca import canonical_vectors
@@ -22,15 +22,15 @@ def transfer(task: Task, options: SeuratOptions) -> Prediction:
 
 
 def _projected(task: Task, genes: np.ndarray, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
-    x = log_normalised(task.reference)[:, genes]
+    x = log_values(task.reference, genes)
     components = fit_components(x, dimensions, seed=task.seed)
     # Seurat centres genes before it caps them, not after.
     components = replace(components, centre=(column_moments(x)[0] / components.sd).astype("float32"))
-    return components.project(x), components.project(log_normalised(task.query)[:, genes])
+    return components.project(x), components.project(log_values(task.query, genes))
 
 
 def _correlated(task: Task, genes: np.ndarray, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
     """As in the benchmark, the query is cut to the genes before it is normalised."""
     query = scale_rows(task.query.x[:, genes], 1e4).log1p()
-    left, right = canonical_vectors(log_normalised(task.reference)[:, genes], query, dimensions)
+    left, right = canonical_vectors(log_values(task.reference, genes), query, dimensions)
     return left, unit_rows(right)

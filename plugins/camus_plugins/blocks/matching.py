@@ -7,10 +7,10 @@ from camus.compute import (
     Profiles,
     adapted_correlation,
     fit_components,
-    log_normalised,
+    log_values,
     nearest,
     neighbour_average,
-    row_sums,
+    totals,
     unit_rows,
 )
 from camus.data import Cells, Task, step
@@ -35,8 +35,8 @@ def marker_genes(task: Task) -> np.ndarray:
 @step
 def typical_depth(cells: Cells) -> float:
     """The total to normalise to. Scaling a hundred counts up to 10,000 would leave little but which genes are zero."""
-    totals = row_sums(cells.x)
-    return min(float(np.median(totals[totals > 0])), 1e4) if cells.kind == "counts" and totals.any() else 1e4
+    sums = totals(cells)
+    return min(float(np.median(sums[sums > 0])), 1e4) if cells.kind == "counts" and sums.any() else 1e4
 
 
 @step
@@ -52,7 +52,7 @@ def expression_neighbours(cells: Cells) -> csr_array:
 def type_correlation(task: Task) -> np.ndarray:
     """Query cells by types. Genes count for more if they are steady within types and follow the query's structure."""
     genes, profiles = marker_genes(task), type_profiles(task)
-    x = log_normalised(task.query)[:, genes]
+    x = log_values(task.query, genes)
     rows = np.sort(np.random.default_rng(0).permutation(len(task.query))[:SAMPLED_CELLS])
     smoothed = expression_neighbours(task.unmerged().query)[rows] @ x
     structure = smoothed.toarray().std(axis=0) / (x[rows].toarray().std(axis=0) + 0.1)

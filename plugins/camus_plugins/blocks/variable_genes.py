@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from camus.compute import column_moments, row_sums, scale_rows, top_columns, with_values
+from camus.compute import column_moments, log_values, top_columns, totals, with_values
 from camus.data import Cells, step
 
 MEAN_BINS = 20
@@ -14,7 +14,7 @@ def dispersed_genes(cells: Cells, n_genes: int, total: float = 1e4) -> np.ndarra
     """The genes most dispersed for their mean (scanpy's "seurat" flavour), in column order; all when few."""
     if cells.n_genes <= n_genes:
         return np.arange(cells.n_genes)
-    mean, variance = column_moments(cells.x, total / np.maximum(row_sums(cells.x), 1e-12))
+    mean, variance = column_moments(cells.x, total / np.maximum(totals(cells), 1e-12))
     varies = (mean > 0) & (variance > 0)
     if varies.sum() <= n_genes:
         return np.flatnonzero(varies) if varies.any() else np.arange(n_genes)
@@ -31,9 +31,7 @@ def dispersed_genes(cells: Cells, n_genes: int, total: float = 1e4) -> np.ndarra
 
 def dispersed_log_values(cells: Cells, n_genes: int, total: float = 1e4) -> csr_array:
     """Log-normalised values of the most dispersed genes, without normalising all the others."""
-    x = scale_rows(cells.x[:, dispersed_genes(cells, n_genes, total)], total, row_sums(cells.x))
-    np.log1p(x.data, out=x.data)
-    return x
+    return log_values(cells, dispersed_genes(cells, n_genes, total), total)
 
 
 @step

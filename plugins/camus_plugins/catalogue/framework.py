@@ -24,6 +24,8 @@ RNA = Modality(
     resolution=0.4,
     min_shared_genes=50,
     min_shared_share=0.15,
+    options={"singlecellnet": {"trees": 200}},  # as accurate as the authors' thousand
+    paper_options={"singlecellnet": {"trees": 1000}},
     rejects_novel=True,
 )
 SPATIAL = replace(

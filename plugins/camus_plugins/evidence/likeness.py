@@ -6,7 +6,7 @@ One cell shows too few genes, so markers are judged on groups: the cells of one 
 
 import numpy as np
 
-from camus.compute import Profiles, group_means, log_normalised, sample_per_group, top_columns
+from camus.compute import Profiles, group_means, log_normalised, sample_per_group
 from camus.contest import Contest, recode
 from camus_plugins.blocks.matching import type_profiles
 from camus_plugins.evidence.witnesses import witnesses
@@ -64,10 +64,9 @@ def _marker_signals(
     means, n_types = profiles.means, len(profiles.means)
     n_markers = min(MARKERS_PER_TYPE, max(means.shape[1] // n_types, 3))
     rest = ((means.sum(axis=0) - means) / (n_types - 1))[given]
-    second, first = np.sort(means, axis=0)[-2:]
-    rival = np.where(means >= first, second, first)
+    rival = profiles.rivals
     markers = profiles.top_markers(n_markers)[given]
-    exclusive = top_columns((means - rival) / profiles.noise, max(n_markers // 2, 3))[given]
+    exclusive = profiles.exclusive_markers(max(n_markers // 2, 3))[given]
 
     others = (labels[:, None] != labels) * np.sqrt(sizes, dtype=np.float32)
     weights = others.sum(axis=1, keepdims=True)

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from camus.compute import row_sums, scale_rows
+from camus.compute import log_values, scale_rows
 from camus.contest import Contest, Reference, recode
 from camus.data import step
 from camus_plugins.blocks.matching import smoothed, type_correlation
@@ -73,9 +73,7 @@ def _from_reference(reference: Reference) -> Witness:
 def _from_markers(contest: Contest) -> Witness:
     """The mean of a type's markers, each scaled from its low to its high level in this query."""
     genes = np.unique(np.concatenate(list(contest.markers.values())))
-    x = contest.query.x[:, genes]
-    if contest.query.kind != "scaled":
-        x = scale_rows(x, 1e4, row_sums(contest.query.x)).log1p()
+    x = contest.query.x[:, genes] if contest.query.kind == "scaled" else log_values(contest.query, genes)
     neighbours = scale_rows(contest.graph)
     columns = []
     for own in contest.markers.values():

@@ -8,7 +8,7 @@ import numpy as np
 import scglue
 from scipy.sparse import csr_array, vstack
 
-from camus.compute import fit_components, log_normalised, lsi
+from camus.compute import fit_components, log_values, lsi
 from camus.data import Cells, Embedding, Task
 from camus.errors import MethodError
 from camus_plugins.annotators.glue.guidance import balancing_weights, guidance_graph
@@ -50,7 +50,7 @@ def _fit(task: Task, rna: Cells, chromatin: Cells, links: csr_array, options: Gl
     scglue.models.nn.autodevice.cache_clear()
     genes = stabilised_genes(rna, options.genes)
     peaks = linked_peaks(links[:, genes])
-    x = log_normalised(rna)[:, genes]
+    x = log_values(rna, genes)
     components = fit_components(x, options.components, seed=task.seed).project(x)
     sides = {
         "rna": _side("rna", rna.x[:, genes], components, len(task.reference)),

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 from torch import Tensor, nn
 
-from camus.compute import leading_singular, log_normalised, nearest
+from camus.compute import leading_singular, log_values, nearest
 from camus.data import Embedding, Task
 from camus_plugins.annotators.scdart.diffusion import diffusion_coordinates, random_walk
 from camus_plugins.blocks.neural.inputs import binarised, linked_peaks
@@ -46,7 +46,7 @@ def embed(task: Task, options: ScDartOptions) -> Embedding:
     genes = np.intersect1d(dispersed_genes(task.reference, options.genes), task.query.links.indices)
     links = task.query.links[:, genes]
     peaks = linked_peaks(links)
-    rna, chromatin = log_normalised(task.reference)[:, genes], binarised(task.query.measured.x[:, peaks])
+    rna, chromatin = log_values(task.reference, genes), binarised(task.query.measured.x[:, peaks])
     spaces = _own_spaces(rna, chromatin, task.seed)
     shapes = [tensor(diffusion_coordinates(random_walk(space), task.seed), device) for space in spaces]
 

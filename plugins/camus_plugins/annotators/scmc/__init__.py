@@ -5,7 +5,7 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array, vstack
 from scipy.stats import mannwhitneyu
 
-from camus.compute import group_means, log_normalised, unit_rows, with_values
+from camus.compute import group_means, log_normalised, log_values, unit_rows, with_values
 from camus.data import Cells, Embedding, Task
 from camus.errors import MethodError
 from camus_plugins.annotators.scmc.clusters import confident_clusters
@@ -22,7 +22,7 @@ def embed(task: Task, options: ScmcOptions) -> Embedding:
     genes = stabilised_genes(Cells(csr_array(vstack([side.x for side in sides], format="csr"))), options.genes)
     clusters = [confident_clusters(side, task.seed) for side in sides]
     markers = [_markers(log_normalised(side), codes) for side, codes in zip(sides, clusters, strict=True)]
-    first, second = (log_normalised(side)[:, genes] for side in sides)
+    first, second = (log_values(side, genes) for side in sides)
     means = [unit_rows(group_means(x, c, c.max() + 1)) for x, c in zip((first, second), clusters, strict=True)]
     overlap = markers[0] @ markers[1].T / np.maximum(np.minimum.outer(*(m.sum(axis=1) for m in markers)), 1)
     pairs = matched_cells((overlap + means[0] @ means[1].T) / 2, clusters[0], clusters[1], options.similarity)

@@ -5,7 +5,15 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array, hstack
 from scipy.spatial.distance import pdist
 
-from camus.compute import fit_components, group_means, log_normalised, nearest, neighbour_average, one_hot, with_values
+from camus.compute import (
+    fit_components,
+    group_means,
+    log_values,
+    nearest,
+    neighbour_average,
+    one_hot,
+    with_values,
+)
 from camus.data import Cells
 from camus.errors import MethodError
 from camus_plugins.blocks.graphs import leiden
@@ -20,7 +28,7 @@ MIN_CONFIDENT = 20
 
 def confident_clusters(cells: Cells, seed: int) -> np.ndarray:
     """A cluster for the cells best tied to theirs, and -1 for all others."""
-    x = log_normalised(cells)[:, stabilised_genes(cells, GENES)]
+    x = log_values(cells, stabilised_genes(cells, GENES))
     graph = _shared_neighbours(fit_components(x, COMPONENTS, seed=seed).project(x))
     clusters = consensus(np.column_stack(list(map(leiden(graph, seed), RESOLUTIONS))), seed)
     ties = (graph @ one_hot(clusters, clusters.max() + 1)).toarray()[np.arange(len(cells)), clusters]

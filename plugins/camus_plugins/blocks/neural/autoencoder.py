@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 from torch import Tensor, nn
 from torch.nn import functional
 
-from camus.compute import log_normalised
+from camus.compute import log_values
 from camus.data import Embedding, Task
 from camus_plugins.blocks.neural.inputs import max_scaled, variable_on_either_side
 from camus_plugins.blocks.neural.layers import Gaussian, TypeHead, hidden, sampled
@@ -40,7 +40,7 @@ class Autoencoder(nn.Module):
         super().__init__()
         self.task, self.options, self.device = task, options, device
         genes = variable_on_either_side(task, options.genes, dispersed_genes)
-        self.sides = [max_scaled(log_normalised(cells)[:, genes]) for cells in (task.reference, task.query)]
+        self.sides = [max_scaled(log_values(cells, genes)) for cells in (task.reference, task.query)]
         self.encoder = hidden(len(genes), options.width, sparse=True)
         self.encoder.append(Gaussian(options.width, options.dimensions))
         self.decoder = Decoder(options.dimensions, len(genes), n_sides=2)
