@@ -103,6 +103,10 @@ def genes_of(references: Mapping[str, Source], config: Config) -> Iterator[str]:
 def read_inputs(source: Queries | OpenQuery, references: Mapping[str, Source], plan: Plan) -> Inputs:
     config = plan.config
     choices = {name: _choice(name, config) for name in references}
+    if name := next((name for name, choice in choices.items() if choice.label_key is None), None):
+        with open_sample(references[name], name, choices[name]) as sample:
+            columns = ", ".join(map(str, sample.assay(plan.modality.reference_assay).obs.columns[:30])) or "none"
+        raise InputError(f"Name the column of {name} that holds the cell types, with --label-key. It has: {columns}.")
     tables = [read_pair_table(path) for path in _table_paths(config, choices)]
     rules = read_label_map(config.label_map) if config.label_map else []
     query = read_cells(source, plan, needs_values=bool(references or config.models))
@@ -170,10 +174,7 @@ def _matched(source: Source, name: str, choice: ReferenceChoice, inputs: Inputs,
 
 def _choice(name: str, config: Config) -> ReferenceChoice:
     own = config.references.get(name, ReferenceChoice()).model_dump(exclude_defaults=True)
-    choice = ReferenceChoice(**{"label_key": config.label_key, **config.reference_settings.model_dump(), **own})
-    if choice.label_key is None:
-        raise InputError(f"Name the column of {name} that holds the cell types, with --label-key.")
-    return choice
+    return ReferenceChoice(**{"label_key": config.label_key, **config.reference_settings.model_dump(), **own})
 
 
 def _table_paths(config: Config, choices: Mapping[str, ReferenceChoice]) -> list[Path]:

@@ -59,7 +59,7 @@ class Whole:
     """Gathers the parts' tables."""
 
     def __init__(self, first: Run, result: Result, n_cells: int) -> None:
-        self.first, self.lead = first, result
+        self.first, self.lead = first, replace(result, extracts=result.extracts.renumbered(first.inputs.query.rows))
         self.labels = {name: np.empty(n_cells, column.to_numpy().dtype) for name, column in result.labels.items()}
         self.candidates = {name: np.full(n_cells, UNKNOWN, object) for name in result.candidates.columns[1:]}
         self.seconds = pd.Series(0.0, result.ranking["candidate"])

@@ -9,11 +9,13 @@ import numpy as np
 from camus.choose import Choice, choose
 from camus.contest import Candidate, Contest, Reference, Scores
 from camus.data import Neighbourhood
-from camus.errors import InputError, NoResultError, RunError, describe
+from camus.errors import NoResultError, RunError, describe
 from camus.estimate.assess import Assessment, assess
 from camus.labels.harmonise import Harmony
 from camus.panel import Panel
 from camus.record import run_record
+from camus.report.extracts import Extracts
+from camus.report.gather import gather_extracts
 from camus.result import Result
 
 
@@ -25,6 +27,7 @@ class Run:
     def __init__(self, panel: Panel, first: "Run | None" = None) -> None:
         self.panel, self.first = panel, first
         plan, inputs, runner = self.plan, self.inputs, self.runner = panel.plan, panel.inputs, panel.runner
+        panel.check()
         neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         neighbourhood = replace(neighbourhood, cluster=cache(neighbourhood.cluster))
         self.harmony: Harmony = first.harmony if first else panel.harmonise()
@@ -54,9 +57,7 @@ class Run:
 
     def result(self) -> Result:
         if not self.contest.candidates:
-            failure = NoResultError.of({candidate.name: candidate.status for candidate in self.candidates})
-            # Without genes or a bridge nothing ties the query to a reference, which is a fault of the input.
-            raise failure if self.inputs.query.cells.n_genes or self.inputs.query.bridge else InputError(str(failure))
+            raise NoResultError.of({candidate.name: candidate.status for candidate in self.candidates})
         scorer = self.plan.scorer
         scores: Scores = scorer.load()(self.contest, self.plan.options_of(scorer))
         assessor = self.plan.assessor
@@ -69,7 +70,8 @@ class Run:
         record = run_record(self.plan, self.inputs, self.runner.seeds, self.confusions, warnings)
         record["preclustering"] = {"resolution": self.resolution, "clusters": int(self.contest.clusters.max()) + 1}
         record["verdict"] = trust.verdict_on(trust.labels)
-        return Result(trust.labels, trust.ranking, choice.candidates, self.harmony.table(), record)
+        extracts = Extracts() if self.first else gather_extracts(self.contest, self.inputs, trust.labels)
+        return Result(trust.labels, trust.ranking, choice.candidates, self.harmony.table(), record, extracts)
 
     def _choose(self, scores: Scores) -> Choice:
         contest, query = self.contest, self.inputs.query

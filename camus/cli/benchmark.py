@@ -10,7 +10,7 @@ from camus.cli.options import PATH, method_options, options, run_options, settin
 from camus.cli.output import print_table
 
 
-@click.command()
+@click.command(short_help="Judge runs against true labels.")
 @click.argument("suite", type=PATH)
 @click.option("--out", type=PATH, required=True, help="The folder for the tables and figures.")
 @click.option("--compare", multiple=True, default=["camus"], help="Another score to judge. Default: camus.")

@@ -11,7 +11,7 @@ import camus
 from camus.cli.options import PATH, reading_options, settings_of
 
 
-@click.command()
+@click.command(short_help="Show what a file holds.")
 @click.argument("file", type=PATH)
 @reading_options
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object.")

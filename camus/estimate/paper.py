@@ -11,7 +11,7 @@ from camus.errors import InputError, describe
 from camus.estimate.observe import PAPER_FEATURES
 from camus.plugin import Package
 
-AUTOGLUON = Package("autogluon", "autogluon.tabular", 'pip install ".[autogluon]"')
+AUTOGLUON = Package("autogluon", "autogluon.tabular", 'pip install ".[autogluon]" in a clone of CAMUS')
 FOLDER = "autogluon"
 TIME_LIMIT = 1800
 

@@ -34,7 +34,7 @@ def verdict(
             "No reference fits: most cells resemble no type of any reference. Check its tissue and the data's depth."
         )
     elif review:
-        outcome, advice = REVIEW, f"Review these types: {named}."
+        outcome, advice = REVIEW, f"Review these types: {named}.{_strangers(labels)}"
     elif not has_references:
         outcome, advice = REVIEW, "Review every type: without a reference, the names could not be checked."
     elif accuracy < ACCEPTED_FROM or low < ACCEPTED_LOW_END or misfit > POSSIBLE_MISFIT or lumping > LUMPED:
@@ -50,6 +50,17 @@ def verdict(
         "estimate_validated": validated,
         "message": f"{advice} Estimated accuracy {accuracy:.0%} (90% interval {low:.0%} to {high:.0%}{caveat}).",
     }
+
+
+def _strangers(labels: pd.DataFrame) -> str:
+    """A type may be listed only because novel cells are nearest to it."""
+    novel = labels["status"] == NOVEL
+    if novel.sum() < max(NOTABLE_CELLS, 4 * NOTABLE_SHARE * len(novel)):
+        return ""
+    nearest = labels["best_guess"][novel].value_counts().index[0]
+    return (
+        f" {novel.sum():,} cells ({novel.mean():.0%}) may be of types that no reference has; the nearest is {nearest}."
+    )
 
 
 def _doubtful_types(labels: pd.DataFrame) -> list[str]:

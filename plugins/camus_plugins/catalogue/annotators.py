@@ -8,7 +8,7 @@ EVERY_MODALITY = ("rna", "spatial", "atac")
 
 
 def extra(name: str, module: str, distribution: str) -> tuple[Package]:
-    return (Package(module, distribution, f'pip install ".[{name}]"'),)
+    return (Package(module, distribution, f'pip install ".[{name}]" in a clone of CAMUS'),)
 
 
 CAME_ENVIRONMENT = Environment(

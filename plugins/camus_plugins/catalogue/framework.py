@@ -5,7 +5,7 @@ from dataclasses import replace
 from camus.plugin import Modality, Package, Preclusterer, Scorer, Strategy
 from camus_plugins.catalogue.options import EnsembleOptions, VoteOptions
 
-SNAPATAC = Package("snapatac2", "snapatac2", 'pip install ".[snapatac]"')
+SNAPATAC = Package("snapatac2", "snapatac2", 'pip install ".[snapatac]" in a clone of CAMUS')
 
 RNA = Modality(
     name="rna",
@@ -36,6 +36,7 @@ SPATIAL = replace(
     originals={},
     min_shared_genes=15,
     options={"profile-match": {"count_power": 1}},  # imaging counts are not inflated by amplification
+    paper_options={"tangram": {"posterior": False}},
     has_coordinates=True,
     rejects_novel=False,
     diagnose="camus_plugins.modalities.spatial:inseparable_types",

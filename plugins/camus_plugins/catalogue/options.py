@@ -109,7 +109,7 @@ class TangramOptions(TorchOptions):
     epochs: PositiveInt = 500
     markers_per_type: PositiveInt = 100
     density_prior: Literal["rna_count_based", "uniform"] = "rna_count_based"
-    posterior: bool = False
+    posterior: bool = True
 
 
 class RctdOptions(Options):
