@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,7 +59,8 @@ def as_annotator(method: Any, name: str | None = None, **fields: Any) -> Annotat
         own_name = getattr(method, "__name__", type(method).__name__).strip("<>")
         described = {"name": own_name, "summary": f"The function {own_name}"}
         if is_model(method):
-            summary = " ".join(repr(method).split()) if hasattr(method, "get_params") else own_name
+            # Without memory addresses, since the summary is part of the cache key.
+            summary = re.sub(r" at 0x\w+", "", " ".join(repr(method).split()))
             described |= {"summary": summary, "probabilities": hasattr(method, "predict_proba")}
     described |= {
         "name": name or described["name"],

@@ -78,7 +78,7 @@ def _entries(given: Any) -> Iterator[tuple[str | None, Any]]:
     """Each method, with the name that a dict gives it."""
     if isinstance(given, Mapping):
         yield from ((str(name), method) for name, method in given.items())
-    elif isinstance(given, list | tuple | Set | Iterator) or getattr(given, "ndim", 0):
+    elif isinstance(given, list | tuple | Set | Iterator) or getattr(given, "ndim", 0) > 0:
         for one in given:
             yield from _entries(one)
     else:

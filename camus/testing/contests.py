@@ -90,7 +90,7 @@ def check_strategy(strategy: Strategy, *, min_accuracy: float = 0.9, **options: 
     truth = easy_contest()[1]
     best = max(first, key=lambda candidate: np.mean(candidate.codes == truth))
     judge.accurate(best.codes[:-1], truth[:-1], min_accuracy, RECODE)
-    repeats = np.array_equal(*([candidate.codes for candidate in made] for made in (first, second)))
+    repeats = np.array_equal([one.codes for one in first], [one.codes for one in second])
     judge.require(repeats, f"gives other labels for the same seed. {SEED_IT.format(seed='contest.seed')}")
     judge.require(
         any(np.mean(candidate.codes == best.codes) >= NEARLY_ALL for candidate in backwards),

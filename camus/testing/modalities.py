@@ -47,10 +47,12 @@ def check_modality(
     truth, labels = ([awkward.get(name, str(name)) for name in side.obs.pop(label_key)] for side in (query, reference))
     reference.obs[label_key] = labels
 
+    settings = {"modality": modality.name, "jobs": 1, **settings}
+
     def run() -> "camus.Result":
         before = _content(query), _content(reference)
         with judge.running("in a run on its default panel"):
-            result = camus.annotate(query, reference, label_key, **{"modality": modality.name, "jobs": 1} | settings)
+            result = camus.annotate(query, reference, label_key, **settings)
         judge.require(before == (_content(query), _content(reference)), "changes the user's data. Copy in its reader.")
         return result
 
@@ -63,8 +65,8 @@ def check_modality(
         "drops or reorders cells. Its reader must keep every cell of the query, in its order.",
     )
     guesses = result.labels["best_guess"].tolist()
-    codes = pd.factorize(pd.Series([*guesses, *truth]))[0]
-    judge.accurate(*np.split(codes, 2), min_accuracy, "Check each method of its panel with check_annotator.")
+    found, true = pd.factorize(pd.Series([*guesses, *truth]))[0].reshape(2, -1)
+    judge.accurate(found, true, min_accuracy, "Check each method of its panel with check_annotator.")
     judge.require(
         result.labels["confidence"].between(0, 1).all(), "gives confidences outside 0 to 1. Check its scorer."
     )

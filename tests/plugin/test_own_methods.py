@@ -10,7 +10,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import camus
@@ -70,6 +70,11 @@ def test_a_function_gets_the_best_markers_with_their_names_and_the_seed():
 def test_a_classifier_that_does_not_converge_says_so():
     with pytest.warns(MethodWarning, match="failed to converge"):
         run_on(as_annotator(LogisticRegression(max_iter=1)), easy_task()[0])
+
+
+def test_a_pipeline_s_version_holds_no_memory_address():
+    first, second = (as_annotator(make_pipeline(FunctionTransformer(lambda x: x), SVC())) for _ in range(2))
+    assert first.versions() == second.versions()
 
 
 def test_methods_get_free_names():
