@@ -1,18 +1,15 @@
 """The default ATAC run on simulated cells: 100,000 peaks, about 5,000 of them open in each cell."""
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import anndata
 import numpy as np
 import pandas as pd
-import psutil
 from scipy.sparse import csr_matrix, vstack
 
-from common import DATA, arguments
+from common import DATA, arguments, measured
 
 GENES, REFERENCE = DATA / "genes" / "mm10.bed.gz", DATA / "rna" / "pancreas_mouse_baron.h5ad"
 PEAKS, OPEN, BRIDGE_CELLS = 100_000, 5_000, 1_800
@@ -50,19 +47,6 @@ def simulate(folder, n_cells, rng):
     return np.asarray(types)[codes[cells]]
 
 
-def watched(command):
-    """Wall seconds, and the peak GB of the process and its workers together, counting shared pages once."""
-    started, process, peak = time.perf_counter(), psutil.Popen(command, stdout=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        try:
-            peak = max(peak, sum(own.memory_full_info().pss for own in (process, *process.children(recursive=True))))
-        except psutil.Error:
-            continue
-        time.sleep(0.5)
-    assert process.returncode == 0
-    return time.perf_counter() - started, peak / 1e9
-
-
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--cells", type=int, nargs="+", default=[12_500, 50_000])
@@ -73,7 +57,7 @@ if __name__ == "__main__":
             flags = {"ref": REFERENCE, "label-key": "cell_type", "genes": GENES, "out": folder / "out"}
             flags |= {"bridge-rna": folder / "bridge_rna.h5ad", "bridge-atac": folder / "bridge_peaks.h5ad"}
             command = [sys.executable, "-m", "camus", "annotate", str(folder / "peaks.h5ad")]
-            seconds, memory = watched(command + [f"--{flag}={value}" for flag, value in flags.items()])
+            seconds, memory = measured(command + [f"--{flag}={value}" for flag, value in flags.items()])
             right = np.mean(pd.read_csv(folder / "out" / "labels.csv")["best_guess"] == truth)
             print(f"{n_cells} cells: {seconds:.0f} s, {memory:.1f} GB, accuracy {right:.3f}")
             print(pd.read_csv(folder / "out" / "ranking.csv")[["method", "seconds", "score", "status"]], flush=True)

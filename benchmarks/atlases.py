@@ -14,6 +14,7 @@ MOLECULES = 1900
 BLOCK_CELLS = 20_000
 COLUMNS = 10
 SOURCES = "pancreas_mouse_baron", "pancreas_human_enge", "pancreas_mouse_tabulamuris", "pancreas_human_baron"
+SPATIAL_REFERENCE = DATA / "spatial" / "merfish_hypothalamus" / "rna.h5ad"
 ORTHOLOGS = DATA / "orthologs" / "human_mouse.tsv.gz"
 
 
@@ -53,3 +54,13 @@ def references(folder, n_references):
             cells = resampled(SOURCES[number % len(SOURCES)], n_cells, number + 1, MOLECULES)
             cells[:, cells.X.getnnz(axis=0) >= 3].copy().write_h5ad(path)
     return paths
+
+
+def section(folder, n_cells):
+    """MERFISH cells, at random positions."""
+    path = folder / f"section{n_cells}.h5ad"
+    if not path.exists():
+        cells = resampled("../spatial/merfish_hypothalamus/spatial", n_cells)
+        cells.obsm["spatial"] = np.random.default_rng(0).random((n_cells, 2))
+        cells.write_h5ad(path)
+    return path

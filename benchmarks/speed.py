@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import anndata
@@ -75,22 +74,8 @@ def rctd(args, folder):
         side_by_side(query, source, ["rctd"], modality="spatial", jobs=args.jobs)
 
 
-def annotate(args, folder):
-    """The default run from two references, as a whole process and through Python."""
-    references = [DATA / "rna" / f"blood_human_{name}.h5ad" for name in ("zheng", "zanini")]
-    for n_cells in args.cells or (1_000, 10_000, 100_000):
-        query = resampled("blood_human_pbmc3k", n_cells)
-        query.write_h5ad(folder / "query.h5ad")
-        flags = [f"--ref={path}" for path in references] + ["--label-key=cell_type", f"--out={folder / str(n_cells)}"]
-        seconds, memory = measured([*CAMUS, "annotate", folder / "query.h5ad", *flags])
-        started = time.perf_counter()
-        camus.annotate(query, references, "cell_type")
-        in_python = time.perf_counter() - started
-        print(f"annotate, {n_cells} cells: CLI {seconds:.1f} s, {memory:.2f} GB; Python {in_python:.1f} s")
-
-
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (rank, seurat, came, rctd, annotate)}
+    benchmarks = {function.__name__: function for function in (rank, seurat, came, rctd)}
     parser = arguments(__doc__)
     parser.add_argument("what", choices=benchmarks)
     parser.add_argument("--cells", type=int, nargs="+")

@@ -1,6 +1,5 @@
 """A large query, part by part. The first part settles the vocabulary and the winner; every cell meets every method."""
 
-import gc
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -42,9 +41,6 @@ def in_parts(first: Run, others: Sequence[OpenQuery]) -> Result:
         run = Run(panel, first)
         panel = next(waiting, None)
         whole.add(run, run.result())
-        run.runner.release()
-        del run
-        gc.collect()  # a run refers to itself, and would keep its part in memory
     return whole.result()
 
 
@@ -84,6 +80,7 @@ class Whole:
                 self.warnings.append(f"{name} failed on the cells of part {self.n_parts}{instead}: {reason}")
         self.warnings += run.panel.warnings
         self.seconds = self.seconds.add(ranking["seconds"], fill_value=0)
+        run.forget_cells()
 
     def result(self) -> Result:
         labels, ranking = pd.DataFrame(self.labels, copy=False), self.lead.ranking.set_index("candidate")

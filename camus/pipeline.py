@@ -1,5 +1,6 @@
 """The way of the data: run jobs, harmonise labels, combine, score, choose, estimate. Every command comes here."""
 
+import gc
 import pkgutil
 from dataclasses import replace
 from functools import cache, partial
@@ -72,6 +73,13 @@ class Run:
         record["verdict"] = trust.verdict_on(trust.labels)
         extracts = Extracts() if self.first else gather_extracts(self.contest, self.inputs, trust.labels)
         return Result(trust.labels, trust.ranking, choice.candidates, self.harmony.table(), record, extracts)
+
+    def forget_cells(self) -> None:
+        """Free this part's memory and files. What later parts follow is kept."""
+        self.runner.release()
+        del self.contest, self.candidates
+        self.inputs.query = self.inputs.query.take(np.arange(0))
+        gc.collect()  # a contest and its ensembles refer to each other
 
     def _choose(self, scores: Scores) -> Choice:
         contest, query = self.contest, self.inputs.query

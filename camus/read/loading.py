@@ -8,6 +8,7 @@ from anndata.abc import CSCDataset
 from scipy.sparse import csr_array, hstack, issparse, vstack
 
 from camus.compute import blocks
+from camus.read.stored import SparseRows
 
 # Rows this close together are read in one piece, which is quicker than asking the file twice.
 NEAR_ROWS = 32
@@ -30,7 +31,8 @@ def load(matrix: Any, columns: np.ndarray | None = None, rows: np.ndarray | None
         matrix = hstack([_checked(matrix[:, piece])[rows] for piece in pieces], "csc")
     else:
         distinct, places = np.unique(rows, return_inverse=True)
-        matrix = vstack(list(_pieces(matrix, distinct)), "csr")
+        pieces = _pieces(matrix, distinct)
+        matrix = _filled(matrix, distinct, pieces) if isinstance(matrix, SparseRows) else vstack(list(pieces), "csr")
         matrix = matrix if np.array_equal(distinct, rows) else matrix[places]
     matrix = matrix.tocsr()
     index = np.int32 if matrix.nnz < 2**31 else np.int64
@@ -50,6 +52,18 @@ def _pieces(matrix: Any, rows: np.ndarray) -> Iterator[csr_array]:
         piece = matrix[int(near[0]) : int(near[-1]) + 1]
         piece = _checked(piece) if issparse(piece) else csr_array(np.asarray(piece, np.float32))
         yield piece if piece.shape[0] == len(near) else piece[near - near[0]]
+
+
+def _filled(matrix: SparseRows, rows: np.ndarray, pieces: Iterator[csr_array]) -> csr_array:
+    """The size is known beforehand, so the pieces need not all be held beside their stack."""
+    pointers = np.append(0, np.cumsum(np.diff(matrix.indptr)[rows], dtype=np.int64))
+    data, indices, start = np.empty(pointers[-1], np.float32), np.empty(pointers[-1], np.int32), 0
+    for piece in pieces:
+        data[start : start + piece.nnz], indices[start : start + piece.nnz] = piece.data, piece.indices
+        start += piece.nnz
+    return csr_array(
+        (data, indices, pointers.astype(np.int32) if start < 2**31 else pointers), (len(rows), matrix.shape[1])
+    )
 
 
 def _checked(x: Any) -> Any:

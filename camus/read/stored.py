@@ -19,7 +19,9 @@ class SparseRows:
 
     def __init__(self, group: Any, n_rows: int, n_columns: int) -> None:
         self.data, self.indices, self.indptr = group["data"], group["indices"], group["indptr"][...]
-        self.shape = int(n_rows), int(n_columns)
+        self.shape, pointers = (int(n_rows), int(n_columns)), self.indptr
+        if len(pointers) != n_rows + 1 or (pointers[1:] < pointers[:-1]).any() or pointers[-1] > self.data.shape[0]:
+            raise ValueError("the rows of its matrix point outside it")
 
     def __getitem__(self, rows: slice) -> csr_array:
         pointers = self.indptr[rows.start : rows.stop + 1]

@@ -1,13 +1,14 @@
 """The recipe for a task, which names its data. Workers import this module, so it stays light."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import joblib
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from camus.compute.expression import CACHED_VALUES, blocks
 from camus.data import Cells, Homology, Prediction, Task
 from camus.run.forms import run_annotator
 from camus.run.jobs import Job
@@ -34,7 +35,9 @@ class Side:
         """The columns of `x`, one for each of these cells' genes, summed by feature."""
         shared = np.flatnonzero(self.features >= 0)
         x = x[:, shared]
-        merged = csr_array((x.data, self.features[shared][x.indices], x.indptr), shape=(x.shape[0], n_features))
+        for part in blocks(x.nnz, CACHED_VALUES):  # in place, to spare a third of the memory
+            x.indices[part] = self.features[shared][x.indices[part]]
+        merged = csr_array((x.data, x.indices, x.indptr), shape=(x.shape[0], n_features))
         merged.sum_duplicates()
         return merged
 
@@ -73,7 +76,7 @@ class Pairing:
         kind = kinds.pop() if len(kinds) == 1 else "normalised"
         reference = Cells(stacked, kind, batch=np.repeat(np.arange(len(sizes)), sizes), memo=kept)
         # References that share the same genes with the query share one copy of it, or none if they have all.
-        view = scratch.memo(self.query.name, joblib.hash(self.query.features))
+        view = scratch.memo(self.query.name, hashlib.sha256(self.query.features.tobytes()).hexdigest())
         is_whole = np.array_equal(self.query.features, np.arange(query.n_genes))
         merged = query.x if is_whole else view.get("x", lambda: self.query.values(scratch, n_features))
         proximity = None if query.proximity is None else self.query.merged(query.proximity, n_features).minimum(1)

@@ -61,14 +61,14 @@ class Runner:
     def __init__(self, plan: Plan, inputs: Inputs, executor: Executor, seeds: Mapping[str, int] | None = None) -> None:
         self.plan, self.inputs, self.executor, self.scratch = plan, inputs, executor, executor.scratch
         self.seeds = dict(seeds or {})
-        self._recipes: list[str] = []
+        self._own: list[str] = []
         if inputs.references:  # onto the file that the workers map, which frees its memory and shares their steps
-            fingerprint = self._stored(inputs.query)
+            self._own.append(fingerprint := self._stored(inputs.query))
             inputs.query = replace(inputs.query, cells=self.scratch.cells(fingerprint))
             vars(inputs.query)["fingerprint"] = fingerprint  # spares hashing it again
 
     def release(self) -> None:
-        self.executor.release(self.inputs.query.fingerprint, *self._recipes)
+        self.executor.release(*self._own)
 
     def task(self, prepared: Prepared) -> Task:
         return prepared.pairing.task(self.scratch, self.plan.config.seed)
@@ -81,7 +81,7 @@ class Runner:
         if query.bridge and len(bridged) == len(references):
             bridge = self._pairing(query.bridge, datasets, bridged, labels)
             pairing = replace(pairing, bridge=bridge, key=digest(pairing.key, bridge.key))
-        self._recipes.append(self.scratch.put(pairing.key, pairing))
+        self._own.append(self.scratch.put(pairing.key, pairing))
         return Prepared(pairing, self._lacking(pairing, datasets))
 
     def annotate(self, prepared: Prepared | Failure, annotator: Annotator, name: str) -> Pending:
@@ -101,7 +101,7 @@ class Runner:
         content = model.read_bytes()
         key = digest(np.frombuffer(content, np.uint8), query.fingerprint, *(s.names.tolist() for s in spellings))
         inputs = ModelInputs(model.name, content, self._stored(query), query.genes, tables, self.plan.modality)
-        self._recipes.append(self.scratch.put(key, inputs))
+        self._own += [self.scratch.put(key, inputs), inputs.query]
         return self._submit(name, annotator, str(annotator.model_code), Form("pretrained"), key, (inputs.query,))
 
     def _pairing(

@@ -54,7 +54,7 @@ def _similarities(x: csr_array, centroids: csr_array) -> np.ndarray:
     """Cosine, Pearson and Spearman, each cells by centroids. The cells stay sparse."""
     found = []
     for rows, others, centre in ((x, centroids, False), (x, centroids, True), (_ranks(x), _ranks(centroids), True)):
-        rows = rows.astype(np.float64)
+        rows = with_values(rows, rows.data.astype(np.float64))
         squares = row_sums(with_values(rows, rows.data**2)) - centre * row_sums(rows) ** 2 / x.shape[1]
         lengths = np.sqrt(np.where(squares > 1e-9, squares, np.inf))
         found.append(rows @ unit_rows(others.toarray(), centre=centre).T / lengths[:, None])
