@@ -1,6 +1,8 @@
 """Jobs on a Dask cluster, as the client sees them. `outpost` is the workers' side."""
 
+import asyncio
 import itertools
+import logging
 import pkgutil
 import queue
 import threading
@@ -10,6 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from rich.console import Console
@@ -195,8 +198,11 @@ class Cluster:
             self._tell_outposts("close")
             self.client.unsubscribe_topic(self.run)
         if self.client is not self.config.scheduler:
+            log = logging.getLogger("distributed.client")
+            was_disabled, log.disabled = log.disabled, True  # it logs a traceback if it was trying to reconnect
             with suppress(Exception):
                 self.client.close()
+            log.disabled = was_disabled
 
 
 def _connect(scheduler: Any) -> Any:
@@ -209,10 +215,24 @@ def _connect(scheduler: Any) -> Any:
     except ImportError as error:
         raise RunError('--scheduler needs Dask; install it with: pip install ".[dask]"') from error
     try:
+        # In a thread: a notebook's own already has an event loop.
+        with ThreadPool(1) as thread:
+            thread.apply(asyncio.run, [_greet(scheduler)])
         return Client(scheduler, set_as_default=False)
     except Exception as error:  # each transport has errors of its own
-        cause = describe(error).rstrip(".")
+        cause = "no answer" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
         raise RunError(f"Cannot reach a Dask scheduler at {scheduler} ({cause}). Check the address.") from error
+
+
+async def _greet(address: str) -> None:
+    """A client would hang on a malformed address, or on a port of something else, such as the dashboard."""
+    import dask
+    from distributed import Security, rpc
+
+    seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as other:
+        if (kind := (await asyncio.wait_for(other.identity(), seconds))["type"]) in ("Worker", "Nanny"):
+            raise RunError(f"that is a {kind.lower()}")
 
 
 def _in_background(function: Any, *arguments: Any) -> threading.Thread:

@@ -22,7 +22,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Starved(Failure):
-    """The job ran out of memory, which may have been the fault of others."""
+    """The job ran out of memory or was ended from outside, which may not have been its fault."""
 
 
 # A finished job answers with the bytes of an .npz file, on any machine. The run's own process stores them.

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from distributed import get_worker
+from distributed import Reschedule, get_worker
 
 from camus import __version__
 from camus.errors import RunError, describe, writing_to
@@ -78,7 +78,7 @@ def run_job(
     task = worker.state.tasks[worker.get_current_task()]
 
     def abandoned() -> bool:
-        return bool(task.state == "cancelled")
+        return bool(task.state == "cancelled" or worker.status.name in ("closing", "closed"))
 
     if version != __version__:
         return RunError(f"The Dask worker {worker.address} has CAMUS {__version__}. Install {version} there.")
@@ -94,7 +94,7 @@ def run_job(
     except RunError as error:
         return RunError(f"On the Dask worker {worker.address}: {error}")
     except CancelledError:
-        return Failure("cancelled")
+        raise Reschedule from None  # if anyone still wants it
 
 
 def deliver(worker: Any, run: str, name: str, offset: int, chunk: bytes) -> None:

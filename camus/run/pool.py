@@ -150,7 +150,8 @@ class Pool:
         if alone or len(self._turns) >= self.size or self._turns[0].alone:
             return False
         promised = sum(max(0, turn.expected - turn.worker.memory()) for turn in self._turns)
-        if available_memory() - promised - SPARE_BYTES >= expected:
+        reused = self._idle[-1].memory() if self._idle else 0
+        if available_memory() + reused - promised - SPARE_BYTES >= expected:
             return True
         self._dismiss_idle()
         return False

@@ -66,7 +66,8 @@ class WorkerProcess:
             return Failure(f"crashed: the worker exited with status {status}")
         if status == -signal.SIGKILL:
             return Starved(f"crashed: {signal.strsignal(-status)} (out of memory?)")
-        return Failure(f"crashed: {signal.strsignal(-status)}")
+        # SLURM ends a worker's allocation with SIGTERM, which is no fault of the job.
+        return (Starved if status == -signal.SIGTERM else Failure)(f"crashed: {signal.strsignal(-status)}")
 
     def memory(self) -> int:
         """Its own bytes, without the files that it maps."""

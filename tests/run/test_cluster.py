@@ -190,6 +190,18 @@ def test_no_scheduler_or_no_dask_gets_one_message(query, reference, tmp_path, mo
     assert message in done.output
 
 
+@pytest.mark.parametrize("address", ["tpc://127.0.0.1:8786", "127.0.0.1", "tcp://127.0.0.1:port"])
+def test_a_malformed_address_is_refused(start, address):
+    with pytest.raises(RunError, match="Check the address"):
+        start(scheduler=address)
+
+
+def test_the_port_of_the_dashboard_or_of_a_worker_is_refused(client, start):
+    for address in (f"tcp://127.0.0.1:{client.cluster.scheduler.http_server.port}", min(client.nthreads())):
+        with dask.config.set({"distributed.comm.timeouts.connect": "1s"}), pytest.raises(RunError, match="Check the"):
+            start(scheduler=address)
+
+
 @pytest.mark.parametrize("settings", [{"client": 8786}, {"scheduler": " "}, {"client": "a", "scheduler": "b"}])
 def test_only_one_address_or_client_is_taken(settings):
     with pytest.raises(camus.InputError, match=r"[Cc]lient"):

@@ -84,6 +84,13 @@ def test_a_job_that_runs_out_of_memory_is_tried_again_alone(start, tmp_path, mon
     assert (said(errand(executor, "b", greedy)), said(beside)) == ("True", "None")
 
 
+def test_a_job_that_is_ended_from_outside_is_tried_again(start, tmp_path):
+    def ended_once(_):
+        return sign(tmp_path / "tries") == 2 or os.kill(os.getpid(), signal.SIGTERM)
+
+    assert said(errand(start(), "a", ended_once)) == "True"
+
+
 def test_a_crash_is_seen_though_a_forked_child_holds_the_pipe(start, tmp_path):
     def forks(_):
         if os.fork() == 0:
