@@ -5,11 +5,14 @@ import logging
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
 
 from camus.csv_files import read_csv, write_csv
 from camus.errors import InputError, describe
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 FORMAT_VERSION = 1
+PARQUET_ROWS = 100_000
 RUN, LABELS, RANKING = "run.json", "labels.csv", "ranking.csv"
 CANDIDATES, LABEL_MAP, REPORT = "candidates.parquet", "label_map.csv", "report.html"
 FILES = RUN, LABELS, RANKING, CANDIDATES, LABEL_MAP, REPORT, *EXTRACT_FILES.values()
@@ -109,7 +113,7 @@ class Result:
             (staged / RUN).write_text(json.dumps(self.run, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
             for file, table in ((LABELS, self.labels), (RANKING, self.ranking), (LABEL_MAP, self.label_map)):
                 write_csv(table, staged / file)
-            self.candidates.to_parquet(staged / CANDIDATES, index=False)
+            _write_parquet(self.candidates, staged / CANDIDATES)
             self.extracts.save(staged)
             try:
                 page = self._page()
@@ -159,6 +163,16 @@ def check_folder(folder: Path, keep: Collection[str] = ()) -> None:
     for file in FILES:
         if file not in keep and os.path.lexists(folder / file) and not _is_ours(folder / file):
             raise InputError(f"{folder} holds a {file} that CAMUS did not write. Choose another folder.")
+
+
+def _write_parquet(table: pd.DataFrame, path: Path) -> None:
+    """Block by block: as one piece of text, many candidates' labels for a million cells take gigabytes."""
+    starts = range(0, len(table), PARQUET_ROWS)
+    blocks = (pa.Table.from_pandas(table.iloc[at : at + PARQUET_ROWS], preserve_index=False) for at in starts)
+    first = next(blocks)
+    with parquet.ParquetWriter(path, first.schema) as file:
+        for block in chain([first], blocks):
+            file.write_table(block)
 
 
 def _is_ours(path: Path) -> bool:

@@ -25,7 +25,7 @@ def heatmap(ax: Axes, grid: Grid) -> None:
     ax.set(xlabel=grid.values.columns.name, ylabel=grid.values.index.name)
     for (row, column), number in np.ndenumerate(grid.numbers):
         if number:
-            colour = "white" if values[row, column] > (low + high) / 2 else INK
+            colour = "white" if values[row, column] > low + 0.65 * (high - low) else INK
             ax.text(column, row, number, ha="center", va="center", color=colour, fontsize=7)
     if grid.marked:
         row, column = grid.marked

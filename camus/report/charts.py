@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from camus.errors import InputError
-from camus.report.markers import BY_QUERY
 from camus.report.summary import DISPUTED_FROM, Summary
 
 MAX_AXIS, MAX_DISPUTED, MAX_RANKED, GROUPS_PER_PLOT = 60, 25, 12, 16
-MAX_LABEL = 32
+MAX_SAMPLES, MAX_LABEL = 200, 32
 # Up to this many squares, a heatmap has room for its numbers.
 MAX_NUMBERED = 400
 SCORES = {"estimated_accuracy": "Estimated accuracy", "score": "Score", "camus_score": "CAMUS score"}
@@ -109,10 +108,11 @@ def disputes(summary: Summary) -> Grid:
 
 
 def composition(summary: Summary) -> Grid:
-    """Labels by samples."""
+    """The commonest labels by the largest samples."""
     if summary.samples is None:
         raise NoChartError("The query was one sample, not a cohort.")
     shares = summary.shares("sample", "label").T
+    shares = shares.loc[:, shares.columns.isin(summary.samples["cells"].nlargest(MAX_SAMPLES).index)]
     shares = shares.loc[shares.mean(axis=1).nlargest(MAX_AXIS).index].rename_axis(index="Label", columns="Sample")
     return Grid(shares, "Share of the sample", (0, shares.max(axis=None)))
 
@@ -138,21 +138,20 @@ def markers(summary: Summary, groups: Sequence[str] | None = None, n_genes: int 
     genes = list(dict.fromkeys(gene for group in groups for gene in chosen["gene"][chosen["group"] == group]))
     if not genes:
         raise NoChartError("No gene marks these groups.")
-    table = table[table["gene"].isin(genes)]
+    table = table[table["gene"].isin(genes) & table["group"].isin(groups)]
     in_query = table["reference"] == ""
     activity = "activity" in summary.run["query"]
     sides = [_dots("Query (gene activity)" if activity else "Query", table[in_query], genes, groups, n_genes)]
-    known = table[~in_query & (table["chosen_by"] != BY_QUERY) & table["group"].isin(groups)]
+    known = table[~in_query]
     if len(known):
         names = known["reference"].unique()
         title = f"Reference: {short(names[0])}" if len(names) == 1 else f"{len(names)} references"
-        sides.append(_dots(title, table[~in_query], genes, [g for g in groups if g in set(known["group"])], n_genes))
+        sides.append(_dots(title, known, genes, [g for g in groups if g in set(known["group"])], n_genes))
     return sides
 
 
 def _dots(title: str, table: pd.DataFrame, genes: list[str], groups: list[str], n_genes: int) -> Dots:
-    table = table.assign(level=table["mean"] / table.groupby("gene", observed=True)["mean"].transform("max"))
-    table = table[table["group"].isin(groups)].astype(dict.fromkeys(["gene", "group", "reference"], object))
+    table = table.astype(dict.fromkeys(["gene", "group", "reference"], object))
     level, detected, place = (
         table.pivot(index="gene", columns="group", values=column).reindex(index=genes, columns=groups).fillna(0)
         for column in ("level", "detected", "place")

@@ -29,8 +29,6 @@ def heatmap(grid: Grid) -> Figure:
         "x": [text(name) for name in values.columns],
         "y": [text(name) for name in values.index],
         "z": values.round(3).astype(object).where(values.notna(), None).to_numpy().tolist(),
-        "text": grid.numbers.tolist(),
-        "texttemplate": "%{text}" if (grid.numbers != "").any() else "",
         "hovertemplate": f"{values.index.name}: %{{y}}<br>{values.columns.name}: %{{x}}<br>%{{z}}<extra></extra>",
         "hoverongaps": False,
         "xgap": 1,
@@ -40,6 +38,8 @@ def heatmap(grid: Grid) -> Figure:
         "colorscale": _scale(BLUES),
         "colorbar": _colour_bar(grid.legend),
     }
+    if (grid.numbers != "").any():
+        trace |= {"text": grid.numbers.tolist(), "texttemplate": "%{text}"}
     width, height = np.clip(820 / columns, 14, 52), np.clip(560 / rows, 15, 30)
     upright = _room(values.columns) > width + 12
     margin = {"l": _room(values.index) + 40, "r": 90, "t": 8, "b": 44 + (_room(values.columns) if upright else 8)}
@@ -71,8 +71,8 @@ def intervals(table: pd.DataFrame) -> Figure:
         "hovertemplate": "%{y}<br>%{x:.0%} (%{customdata[0]:.0%} to %{customdata[1]:.0%})<extra></extra>",
     }
     axis = {"range": [0, 1.02], "tickformat": ".0%", "gridcolor": GRID_LINE, "zeroline": False, "fixedrange": True}
-    layout = _sized(270, 22 * len(table) + 16, {"l": _room(table.index) + 10, "r": 20, "t": 8, "b": 48}) | {
-        "xaxis": axis | {"title": {"text": "Estimated accuracy, 90% interval"}},
+    layout = _sized(260, 22 * len(table) + 16, {"l": _room(table.index) + 10, "r": 40, "t": 8, "b": 48}) | {
+        "xaxis": axis | {"title": {"text": "Estimated accuracy, 90% interval", "font": {"size": 12}}},
         "yaxis": _names(table.index) | {"range": [len(table) - 0.5, -0.5]},
     }
     return {"data": [trace], "layout": layout}
@@ -146,7 +146,11 @@ def cell_map(cells: CellMap, views: Iterable[Colouring]) -> dict[str, Any]:
         {"text": text(short(name)), "x": x, "y": y, "yanchor": "bottom", "showarrow": False}
         for name, (x, y) in cells.sections.iterrows()
     ]
-    layout = _sized(0, 600, {"l": 0, "r": 240, "t": 24, "b": 0}) | {
+    layout = _sized(
+        0,
+        np.clip(1000 * (np.ptp(cells.y) + 0.1) / (np.ptp(cells.x) + 0.1), 380, 600),
+        {"l": 0, "r": 240, "t": 24, "b": 0},
+    ) | {
         "width": None,
         "xaxis": hidden,
         "yaxis": hidden | {"scaleanchor": "x"},
@@ -162,6 +166,8 @@ def cell_map(cells: CellMap, views: Iterable[Colouring]) -> dict[str, Any]:
             {"raw": raw, "name": text(raw), "short": text(short(raw)), "colour": colour} for raw, colour in entries
         ],
         "views": packed,
+        "guesses": packed[cells.columns.index("best_guess")],
+        "confidence": packed[cells.columns.index("confidence")],
         "size": float(np.clip(330 / len(cells.x) ** 0.5, 3, 9)),
         "numbers": {"colorscale": _scale(VIRIDIS), "cmin": 0, "cmax": 1, "colorbar": _colour_bar("") | {"y": 0.94}},
         "layout": layout,

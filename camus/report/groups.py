@@ -8,7 +8,8 @@ import pandas as pd
 from camus.contest import Contest, Reference
 from camus.estimate.status import NOVEL
 
-MAX_TYPES, MAX_NOVEL_GROUPS, MIN_NOVEL_CELLS = 250, 6, 10
+MAX_TYPES, MAX_NOVEL_GROUPS = 250, 6
+MIN_NOVEL_CELLS, MIN_NOVEL_SHARE = 10, 0.003
 NOVEL_GROUP = "novel in precluster {}"
 
 
@@ -45,7 +46,7 @@ def query_groups(contest: Contest, labels: pd.DataFrame) -> list[Group]:
 def novel_preclusters(labels: pd.DataFrame) -> pd.Series:
     """The number of novel cells in the preclusters that have most."""
     sizes = labels["precluster"][labels["status"] == NOVEL].value_counts().head(MAX_NOVEL_GROUPS)
-    return sizes[sizes >= MIN_NOVEL_CELLS]
+    return sizes[sizes >= max(MIN_NOVEL_CELLS, MIN_NOVEL_SHARE * len(labels))]
 
 
 def _by_agreement(contest: Contest, guess: np.ndarray) -> list[Reference]:

@@ -22,7 +22,8 @@ COLUMNS = {
     "precluster": "Precluster",
     "sample": "Sample",
 }
-SECTION_GAP = 1.12
+# Each section's room as a multiple of its size, and the width that the whole map has for a height of 1.
+SECTION_GAP, ASPECT = 1.12, 1.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +88,11 @@ def _categories(title: str, values: pd.Series, colours: dict[str, str]) -> Colou
 
 
 def _side_by_side(places: pd.DataFrame, sections: pd.Series) -> tuple[np.ndarray, pd.DataFrame]:
-    """All at one scale, each centred in its own square of a grid that is wider than high."""
+    """All at one scale, each centred in its own square of the grid that shows them largest."""
     grouped = places.groupby(sections, observed=True)
     low, high, numbers = grouped.min(), grouped.max(), np.arange(grouped.ngroups)
     width, height = size = np.maximum((high - low).max().to_numpy(), 1e-9)
-    across = int(np.clip(np.round(np.sqrt(2 * len(numbers) * height / width)), 1, len(numbers)))
+    across = min(numbers + 1, key=lambda n: max(n * width / ASPECT, -(-len(numbers) // n) * height))
     centres = SECTION_GAP * size * np.column_stack([numbers % across, -(numbers // across)])
     moved = places.to_numpy() + (centres - (low + high).to_numpy() / 2)[grouped.ngroup()]
     titles = pd.DataFrame((centres + np.array([0, height / 2])) / size.max(), low.index.astype(object), ["x", "y"])

@@ -39,10 +39,11 @@ def marker_table(contest: Contest, inputs: Inputs, labels: pd.DataFrame) -> pd.D
             table = _measured(cells.x @ links, cells, codes, own, columns).assign(reference=reference.name)
             tables.append(table[np.tile(links.sum(axis=0) > 0, len(own))])
     table = pd.concat(tables).merge(chosen, how="left", on=["group", "column"])
+    table["level"] = _levels(table)
     table["gene"] = table["column"].map(_names(inputs.query.genes, columns))
     table = table.fillna({"place": 0, "chosen_by": ""}).astype({"place": np.int8})
     table = table.astype(dict.fromkeys(["reference", "group", "gene", "chosen_by"], "category"))
-    return table[["reference", "group", "gene", "mean", "detected", "place", "chosen_by"]]
+    return table[["reference", "group", "gene", "cells", "mean", "level", "detected", "place", "chosen_by"]]
 
 
 def _choose(contest: Contest, inputs: Inputs, groups: list[Group]) -> Iterator[tuple[str, int, int, str]]:
@@ -93,7 +94,15 @@ def _measured(x: csr_array, cells: Cells, codes: np.ndarray, groups: list[Group]
     values = {"mean": logs, "detected": (logs > 0).astype(np.float32)}
     index = pd.MultiIndex.from_product([[group.name for group in groups], columns], names=["group", "column"])
     means = {name: group_means(each, codes, len(groups)).ravel().round(3) for name, each in values.items()}
-    return pd.DataFrame(means, index, dtype=np.float32).reset_index()
+    sizes = np.repeat(np.bincount(codes), len(columns))
+    return pd.DataFrame(means, index, dtype=np.float32).assign(cells=sizes).reset_index()
+
+
+def _levels(table: pd.DataFrame) -> pd.Series:
+    """Each mean as a share of its gene's highest on that side. A stray count in a tiny group must not set that."""
+    steady = table["mean"] * np.minimum(table["cells"] / CELLS_PER_GROUP[0], 1)
+    highest = steady.groupby([table["reference"] == "", table["column"]]).transform("max")
+    return (table["mean"] / highest).fillna(0).clip(upper=1).round(3).astype(np.float32)
 
 
 def _names(genes: GeneNames, columns: np.ndarray) -> pd.Series:

@@ -1,6 +1,7 @@
 """A paragraph for the user's paper, and the works that it cites."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from camus.contest import OK, SINGLE
 from camus.labels.spelling import UNKNOWN
@@ -44,8 +45,7 @@ def methods_text(summary: Summary) -> tuple[str, list[str]]:
     ]
     if summary.references:
         references = (
-            f"{name} ({record['cells'] - record['cells_left_out']:,} cells, {record['types']} types, "
-            f"{record['shared_genes']:,} shared genes)"
+            f"{name} ({_cells_used(record)} cells, {record['types']} types, {record['shared_genes']:,} shared genes)"
             for name, record in summary.references.items()
         )
         sentences.append(f"The reference{' was' if len(summary.references) == 1 else 's were'} {listed(references)}.")
@@ -74,6 +74,12 @@ def methods_text(summary: Summary) -> tuple[str, list[str]]:
     if unknown := int((summary.labels["label"] == UNKNOWN).sum()):
         sentences.append(f"{unknown:,} of the cells ({unknown / len(summary.labels):.1%}) were left unlabelled.")
     return " ".join(sentences), list(works)
+
+
+def _cells_used(record: dict[str, Any]) -> str:
+    usable = record["cells"] - record["cells_left_out"]
+    used = record.get("cells_used", usable)
+    return f"{used:,}" if used == usable else f"a sample of {used:,} of {usable:,}"
 
 
 def listed(names: Iterable[str]) -> str:

@@ -21,8 +21,8 @@ from camus.report.summary import Summary
 if TYPE_CHECKING:
     from camus.result import Result
 
-# The page stays under 10 MB, of which plotly takes 5: the best candidates fill this many values on the map.
-MAP_VALUES = 1_600_000
+# The page stays under 10 MB, of which plotly takes 5: the best candidates' labels on the map get this many bytes.
+MAP_BYTES = 1_600_000
 MAX_ROWS = 600
 
 
@@ -34,7 +34,8 @@ def report_html(result: "Result") -> str:
         cell_map = CellMap(summary)
     candidates = []
     if cell_map:
-        candidates = list(result.candidates.columns.drop("cell"))[: MAP_VALUES // len(cell_map.rows)]
+        each = len(cell_map.rows) * (1 if len(cell_map.type_colours) < 255 else 2)
+        candidates = list(result.candidates.columns.drop("cell"))[: MAP_BYTES // each]
         views = [*map(cell_map.by_column, cell_map.columns), *map(cell_map.by_candidate, candidates)]
         data["map"] = figures.cell_map(cell_map, views)
     paragraph, works = methods_text(summary)
@@ -92,7 +93,9 @@ def _shared(summary: Summary) -> dict[str, Any]:
         "flagged": statuses[(statuses.index != OK) & (statuses > 0)].to_dict(),
         "has_novelty": bool(labels["novelty"].notna().any()),
         "failures": ranking[ranking["score"].isna()].groupby("status", sort=False)["candidate"].agg(list).to_dict(),
+        "n_failed": int((ranking["score"].isna() & ~ranking["status"].str.startswith("skipped")).sum()),
         "max_rows": MAX_ROWS,
+        "max_axis": charts.MAX_AXIS,
     }
 
 

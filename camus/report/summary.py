@@ -19,7 +19,7 @@ MIN_VOTERS, MAX_VOTERS, POLLED_CELLS_PER_TYPE = 4, 20, 500
 # A type is disputed if another one gets this share of the votes on its cells.
 DISPUTED_FROM = 0.1
 # A marker is seen in a group that has this share of the highest group's level, in this share of its cells.
-SEEN_LEVEL, SEEN_IN = 0.5, 0.02
+SEEN_LEVEL, SEEN_IN = 0.4, 0.02
 
 
 class Summary:
@@ -79,8 +79,7 @@ class Summary:
         if table is None:
             return pd.DataFrame(columns=["group", "gene", "place", "chosen_by", "seen"])
         query = table[table["reference"] == ""]
-        highest = query.groupby("gene", observed=True)["mean"].transform("max")
-        query = query.assign(seen=(query["mean"] >= SEEN_LEVEL * highest) & (query["detected"] >= SEEN_IN))
+        query = query.assign(seen=(query["level"] >= SEEN_LEVEL) & (query["detected"] >= SEEN_IN))
         return query[query["place"] > 0].astype({"group": object, "gene": object}).sort_values("place", kind="stable")
 
     @cached_property

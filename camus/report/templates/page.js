@@ -26,7 +26,7 @@ function unpack({ width, base64 }) {
 
 function setUpMap(map) {
   const [viewChoice, typeChoice] = ["map-view", "map-type"].map((id) => document.getElementById(id));
-  const [guesses, confidence] = [map.views[1], unpack(map.views[2].percent)];
+  const [guesses, confidence] = [map.guesses, unpack(map.confidence.percent)];
   const guessed = Array.from(unpack(guesses.codes), (code) => map.entries[guesses.legend[code]]);
   const points = (cells, marker, title, rest) => ({
     type: "scatter",
