@@ -32,21 +32,16 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
     """In those columns, text such as `NA` or `007` stays text."""
-    options = arrow_csv.ConvertOptions(
-        column_types=dict.fromkeys(text_columns, pa.large_string()),
-        null_values=[""],
-        true_values=["True", "TRUE"],
-        false_values=["False", "FALSE"],
+    names = pd.read_csv(path, nrows=0).columns
+    text = [name for name in names if name in text_columns]
+    blanks = {name: [""] for name in names if name not in text}
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=blanks, float_precision="round_trip"
     )
-    with path.open("rb") as file:
-        table = arrow_csv.read_csv(file, None, arrow_csv.ParseOptions(newlines_in_values=True), options)
-    columns = {name: table[name].combine_chunks() for name in table.column_names}
-    for name, column in columns.items():
-        if name in text_columns:
-            columns[name] = _changed(column, unescape)
-        elif column.type == pa.null():
-            columns[name] = column.cast(pa.float64())
-    return pa.table(columns).to_pandas()
+    for name in text:
+        column = pa.array(table[name].to_numpy(object, na_value=""), pa.large_string())
+        table[name] = _changed(column, unescape).to_pandas()
+    return table
 
 
 def _writable(column: pa.Array) -> pa.Array:

@@ -44,7 +44,7 @@ def intervals(ax: Axes, table: pd.DataFrame) -> None:
 
 def dot_plot(ax: Axes, sides: list[Dots]) -> None:
     """The sides share one axes, with an empty column between them."""
-    start, places, names = 0, [], []
+    start, names = 0, {}
     for side in sides:
         rows, columns = np.indices(side.level.shape)
         sizes, level = DOT_AREA * side.detected.to_numpy(), side.level.to_numpy()
@@ -53,12 +53,11 @@ def dot_plot(ax: Axes, sides: list[Dots]) -> None:
             ax.add_patch(Rectangle((start + column - 0.5, first - 0.5), 1, last - first + 1, color=SHADE, zorder=0))
         width, above = side.level.shape[1], ax.get_xaxis_transform()
         ax.text(start + (width - 1) / 2, 1.01, side.title, transform=above, ha="center", va="bottom", **PLAIN)
-        places += range(start, start + width)
-        names += list(side.level.columns)
+        names.update(dict(enumerate(side.level.columns, start)))
         start += width + 1
         ax.axvline(start - 1, color=GREY, linewidth=1)
     genes = sides[0].level.index
-    ax.set_xticks(places, [short(name) for name in names], rotation=90, **PLAIN)
+    ax.set_xticks(list(names), [short(name) for name in names.values()], rotation=90, **PLAIN)
     ax.set_yticks(range(len(genes)), [short(gene) for gene in genes], **PLAIN)
     ax.set(xlim=(-0.6, start - 1.4), ylim=(len(genes) - 0.4, -0.6))
     keys = [ax.scatter([], [], DOT_AREA * share, "grey", linewidths=0, label=f"{share:.0%}") for share in (0.1, 0.5, 1)]
@@ -67,7 +66,7 @@ def dot_plot(ax: Axes, sides: list[Dots]) -> None:
 
 
 def cell_map(ax: Axes, cells: CellMap, view: Colouring, size: float | None) -> None:
-    style = {"s": size or np.clip(25_000 / len(cells.x), 2, 30), "linewidths": 0, "rasterized": True}
+    style = {"s": size or np.clip(40_000 / len(cells.x), 2, 25), "linewidths": 0, "rasterized": True}
     if view.colours is None:
         # Chances have a scale of their own; other columns take that of their values.
         limits = {"vmin": 0, "vmax": 1} if view.values.dropna().between(0, 1).all() else {}

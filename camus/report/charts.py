@@ -28,12 +28,15 @@ class Grid:
     legend: str
     limits: tuple[float, float] = (0, 1)
     marked: tuple[int, int] | None = None
+    written_from: float = 0.005
 
     @property
     def numbers(self) -> np.ndarray:
-        """The text on each square: none on a large grid, or where a share rounds to nothing."""
+        """The text on each square: none on a large grid, or for a value under `written_from`."""
         values = self.values.to_numpy(float)
-        return np.where((np.abs(values) >= 0.005) & (values.size <= MAX_NUMBERED), np.char.mod("%.2f", values), "")
+        return np.where(
+            (np.abs(values) >= self.written_from) & (values.size <= MAX_NUMBERED), np.char.mod("%.2f", values), ""
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +78,7 @@ def scores(summary: Summary, value: str = "estimated_accuracy") -> Grid:
     values = table.pivot(index="Reference", columns="Method", values="value")
     values = values.loc[table["Reference"].unique(), table["Method"].unique()]
     limits = (0, 1) if value == "estimated_accuracy" else (min(table["value"].min(), 0), table["value"].max())
-    return Grid(values, SCORES.get(value, value), limits, (0, 0) if paired[0] else None)
+    return Grid(values, SCORES.get(value, value), limits, (0, 0) if paired[0] else None, written_from=0)
 
 
 def ranking(summary: Summary, n: int = MAX_RANKED) -> pd.DataFrame:
@@ -140,8 +143,8 @@ def markers(summary: Summary, groups: Sequence[str] | None = None, n_genes: int 
         raise NoChartError("No gene marks these groups.")
     table = table[table["gene"].isin(genes) & table["group"].isin(groups)]
     in_query = table["reference"] == ""
-    activity = "activity" in summary.run["query"]
-    sides = [_dots("Query (gene activity)" if activity else "Query", table[in_query], genes, groups, n_genes)]
+    title = "Query (gene activity)" if summary.is_activity else "Query"
+    sides = [_dots(title, table[in_query], genes, groups, n_genes)]
     known = table[~in_query]
     if len(known):
         names = known["reference"].unique()

@@ -133,7 +133,7 @@ def _dots(side: Dots, group: str) -> Figure:
 def cell_map(cells: CellMap, views: Iterable[Colouring]) -> dict[str, Any]:
     """What the page's script needs to draw any view. Views share one list of names, and their codes are bytes."""
     entries: dict[tuple[str, str], int] = {}
-    packed = []
+    packed: list[dict[str, Any]] = []
     for view in views:
         if view.colours is None:
             packed.append({"title": text(view.title), "percent": _bytes(view.values.fillna(0).to_numpy() * 100)})

@@ -100,7 +100,7 @@ def _measured(x: csr_array, cells: Cells, codes: np.ndarray, groups: list[Group]
 
 def _levels(table: pd.DataFrame) -> pd.Series:
     """Each mean as a share of its gene's highest on that side. A stray count in a tiny group must not set that."""
-    steady = table["mean"] * np.minimum(table["cells"] / CELLS_PER_GROUP[0], 1)
+    steady = table["mean"] * np.minimum(table["cells"] / min(CELLS_PER_GROUP[0], table["cells"].max()), 1)
     highest = steady.groupby([table["reference"] == "", table["column"]]).transform("max")
     return (table["mean"] / highest).fillna(0).clip(upper=1).round(3).astype(np.float32)
 

@@ -19,7 +19,7 @@ MIN_VOTERS, MAX_VOTERS, POLLED_CELLS_PER_TYPE = 4, 20, 500
 # A type is disputed if another one gets this share of the votes on its cells.
 DISPUTED_FROM = 0.1
 # A marker is seen in a group that has this share of the highest group's level, in this share of its cells.
-SEEN_LEVEL, SEEN_IN = 0.4, 0.02
+SEEN_LEVEL, SEEN_IN, SEEN_IN_CHROMATIN = 0.4, 0.15, 0.02
 
 
 class Summary:
@@ -31,6 +31,7 @@ class Summary:
         self.usable = self.ranking[self.ranking["selected"] | (self.ranking["status"] == OK)]
         self.review: list[str] = (result.verdict or {}).get("review", [])
         self.references = {name: record for name, record in self.run["references"].items() if "unusable" not in record}
+        self.is_activity = "activity" in self.run["query"]
         # A map that the user corrected in place need not have every column.
         self.label_map = result.label_map.reindex(
             columns=["source", "label", "type", "parent", "matched_by"], fill_value=""
@@ -46,11 +47,11 @@ class Summary:
     def types(self) -> pd.DataFrame:
         """A row for each best guess: those to review first, then by size."""
         types = self._by("best_guess").reindex(self.sizes.index)
-        own = np.eye(*self.votes.shape, dtype=bool)
+        own = np.eye(len(self.votes), len(self.votes.columns), dtype=bool)
         rivals = self.votes.mask(own).fillna(0)
         types["agreement"] = self.votes.to_numpy()[own]
+        types["rival"] = rivals.idxmax(axis=1).where(rivals.max(axis=1) >= DISPUTED_FROM, "")
         types["rival_share"] = rivals.max(axis=1)
-        types["rival"] = rivals.idxmax(axis=1).where(types["rival_share"] >= DISPUTED_FROM, "")
         types["review"] = types.index.isin(self.review)
         for column, wanted in (("markers_seen", True), ("markers_missing", False)):
             checked = self.markers[(self.markers["seen"] == wanted) & (self.markers["chosen_by"] != BY_QUERY)]
@@ -79,7 +80,8 @@ class Summary:
         if table is None:
             return pd.DataFrame(columns=["group", "gene", "place", "chosen_by", "seen"])
         query = table[table["reference"] == ""]
-        query = query.assign(seen=(query["level"] >= SEEN_LEVEL) & (query["detected"] >= SEEN_IN))
+        enough = SEEN_IN_CHROMATIN if self.is_activity else SEEN_IN
+        query = query.assign(seen=(query["level"] >= SEEN_LEVEL) & (query["detected"] >= enough))
         return query[query["place"] > 0].astype({"group": object, "gene": object}).sort_values("place", kind="stable")
 
     @cached_property
@@ -105,7 +107,7 @@ class Summary:
         counts = np.zeros(related.shape)
         for name, reference in zip(self.voters["candidate"], self.voters["reference"], strict=True):
             known = names.isin(self.label_map["type"][self.label_map["source"] == reference])
-            has_a_say = related[:, known].any(axis=1) if reference and known.any() else np.ones(len(types), bool)
+            has_a_say = np.asarray(related[:, known].any(axis=1) | (not (reference and known.any())))
             ours, theirs = codes[rows], names.get_indexer(polled[name])
             np.add.at(
                 counts,
@@ -133,7 +135,7 @@ class Summary:
         labels = self.labels
         marks = {"novel": labels["status"] == NOVEL, "unknown": labels["label"] == UNKNOWN}
         grouped = pd.DataFrame({"confidence": labels["confidence"], **marks}).groupby(labels[column], observed=True)
-        table = grouped.mean().assign(cells=grouped.size(), share=grouped.size() / len(labels))
+        table = pd.DataFrame({"cells": grouped.size(), "share": grouped.size() / len(labels)}).join(grouped.mean())
         return table.set_axis(table.index.astype(object))
 
     def _related(self, names: pd.Index) -> np.ndarray:

@@ -55,9 +55,11 @@ def test_the_samples_of_a_cohort_and_the_planes_of_a_stack_are_sections(tissue):
     assert list(camus.rank(stack, "cell_type").extracts.cell_map["section"].unique()) == ["z = 0", "z = 0.5"]
 
 
-def test_renumbered_extracts_point_into_the_whole_query(result):
-    moved = result.extracts.renumbered(np.arange(len(result.labels)) * 3 + 1)
-    assert (moved.cell_map["row"] == result.extracts.cell_map["row"] * 3 + 1).all()
+def test_the_map_of_a_query_in_parts_points_into_the_whole():
+    query = simulate(2000, n_genes=100)
+    query.obsm["spatial"] = np.random.default_rng(0).random((2000, 2))
+    cells = camus.rank(query, "cell_type", cells_per_part=1000).extracts.cell_map
+    assert len(cells) < 2000 and np.array_equal(cells[["x", "y"]], query.obsm["spatial"][cells["row"]])
 
 
 def test_markers_expose_swapped_names_and_their_numbers_are_the_cells(tmp_path):
