@@ -23,7 +23,7 @@ from camus.compute.expression import (
 )
 from camus.compute.information import adjusted_mutual_information
 from camus.compute.lsi import inverse_frequencies, leading_singular, log_tfidf, lsi
-from camus.compute.neighbours import nearest, neighbour_average
+from camus.compute.neighbours import nearest, neighbour_average, neighbour_votes
 from camus.compute.pca import Components, fit_components
 from camus.compute.profiles import Profiles
 from camus.compute.uncertainty import uncertainty
@@ -49,6 +49,7 @@ __all__ = [
     "match_quality",
     "nearest",
     "neighbour_average",
+    "neighbour_votes",
     "normalised",
     "one_hot",
     "row_sums",

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
+from camus.compute.expression import one_hot
+
 EXACT_PAIRS = 400_000_000
 PROBED_LISTS = 12
 
@@ -46,3 +48,9 @@ def neighbour_average(indices: np.ndarray, n_points: int) -> csr_array:
     n_queries, k = indices.shape
     weights = np.full(indices.size, 1 / k, dtype=np.float32)
     return csr_array((weights, indices.flatten(), np.arange(n_queries + 1) * k), shape=(n_queries, n_points))
+
+
+def neighbour_votes(points: np.ndarray, labels: np.ndarray, queries: np.ndarray, k: int) -> np.ndarray:
+    """Queries by labels: each label's share of the k nearest points."""
+    voters = neighbour_average(nearest(points, queries, k)[0], len(points))
+    return np.asarray((voters @ one_hot(labels, int(labels.max()) + 1)).toarray())

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from camus.choose import best_guess
+from camus.choose import best_guess, rank_candidates
 from camus.contest import Contest
 from camus.data import Memo
 from camus.errors import CamusError, RunError
@@ -42,8 +42,8 @@ def run_cases(tasks: Sequence[tuple[str, Planned]], skipped: list[str]) -> Itera
 
 def marked(contest: Contest, plan: Plan, truth: np.ndarray, task: SuiteTask, kind: str) -> Case:
     evidence, names = plan.assessor.load()(contest, plan.options_of(plan.assessor)), contest.vocabulary.named
-    selectable = [candidate.competes and candidate.n_types > 1 for candidate in contest.candidates]
-    selected = int(np.argmax(np.where(selectable, evidence.values, -np.inf)))
+    winner = rank_candidates(contest, contest.candidates, evidence)["candidate"].iloc[0]
+    selected = [candidate.name for candidate in contest.candidates].index(winner)
     guess = best_guess(contest, contest.candidates[selected], evidence)
     seen = observe(contest, evidence, contest.candidates[selected], guess, SAMPLED_CELLS)
     taken = task.changes.references.drop_types if kind == REMOVAL and task.changes and task.changes.references else ()

@@ -15,6 +15,7 @@ from camus.compute import (
     lsi,
     nearest,
     neighbour_average,
+    neighbour_votes,
     one_hot,
     sample_per_group,
     top_columns,
@@ -87,8 +88,7 @@ def _labelled(result: Prediction | Embedding, task: Task, options: Options) -> P
     if not (np.isfinite(result.reference).all() and np.isfinite(result.query).all()):
         raise MethodError("the method returned an embedding with non-finite values")
     k = options.k if isinstance(options, EmbeddingOptions) else VOTERS
-    voters = neighbour_average(nearest(result.reference, result.query, k)[0], len(task.reference))
-    return Prediction.from_probabilities((voters @ one_hot(task.labels, task.n_types)).toarray())
+    return Prediction.from_probabilities(neighbour_votes(result.reference, task.labels, result.query, k))
 
 
 def _own_space(cells: Cells, seed: int) -> np.ndarray:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from camus.compute import nearest, neighbour_average, one_hot, unit_rows
+from camus.compute import neighbour_votes, unit_rows
 from camus.data import Embedding, Task
 from camus_plugins.blocks.neural.inputs import binarised
 from camus_plugins.blocks.neural.layers import TypeHead
@@ -20,8 +20,8 @@ WEIGHT_PENALTY = 0.1
 def embed(task: Task, options: ScJointOptions) -> Embedding:
     device = start(task.seed, options.device)
     first = _stage(task, options, device, guesses=None)
-    voters = neighbour_average(nearest(first.reference, first.query, options.k)[0], len(task.reference))
-    return _stage(task, options, device, guesses=(voters @ one_hot(task.labels, task.n_types)).argmax(axis=1))
+    votes = neighbour_votes(first.reference, task.labels, first.query, options.k)
+    return _stage(task, options, device, guesses=votes.argmax(axis=1))
 
 
 def _stage(task: Task, options: ScJointOptions, device: str, guesses: np.ndarray | None) -> Embedding:

@@ -37,6 +37,7 @@ SPATIAL = replace(
     min_shared_genes=15,
     options={"profile-match": {"count_power": 1}},  # imaging counts are not inflated by amplification
     paper_options={"tangram": {"posterior": False}},
+    cells_per_part=100_000,
     has_coordinates=True,
     rejects_novel=False,
     diagnose="camus_plugins.modalities.spatial:inseparable_types",
@@ -63,6 +64,7 @@ ATAC = replace(
         | {"early_stopping": True, "scvi_epochs": 1000, "scanvi_epochs": 1000},
     },
     paper_options={"glue": {"k": 10}, "scdart": {"k": 10}},
+    cells_per_part=20_000,
     assay="peaks",
     rejects_novel=False,
     reader="camus_plugins.modalities.atac:read",
