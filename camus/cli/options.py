@@ -78,7 +78,7 @@ run_options = options(
     click.option(
         "--reference-cells-per-type",
         type=int,
-        help="A reference's larger types are sampled down to this; 0 keeps all. Default: 1,000, or all with --paper.",
+        help="A reference's larger types are sampled down to this; 0 keeps all. Default: 2,000, or all with --paper.",
     ),
     click.option("--jobs", type=int, help="Cores for the methods. Default: all."),
     click.option("--threads", type=int, help="Threads for each job, which suit a few heavy ones. Default: 1."),
