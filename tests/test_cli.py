@@ -123,6 +123,7 @@ def test_the_demo_writes_into_a_new_folder(tmp_path):
     assert done.exit_code == 0
     assert "camus-demo-3" in done.output
     assert len(pd.read_csv("camus-demo-3/labels.csv")) == 234
+    assert (tmp_path / "camus-demo-3" / "report.html").is_file()
     assert not list((tmp_path / "camus-demo").iterdir())
     assert (tmp_path / "camus-demo-2").read_text() == "mine"
 

@@ -59,10 +59,10 @@ def demo(out: Path | None) -> None:
     click.echo(EXPLANATION + "\n")
     result, accuracy = run_demo(out)
     print_result(result, out)
+    poor = max(share for name, share in accuracy.items() if name.startswith("poor:"))
     click.echo(
         f"\nChecked afterwards: the selected candidate gives {accuracy[result.selected]:.0%} of the cells their "
-        f"published label; the {len(accuracy)} candidates range from {min(accuracy.values()):.0%} to "
-        f"{max(accuracy.values()):.0%}."
+        f"published label; the best method on the poor reference, {poor:.0%}."
     )
 
 
