@@ -36,7 +36,8 @@ def test_parts_hold_each_cell_once_and_span_the_query(n_cells, size):
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "dense", "log", "zarr", "backed", "cohort"])
-def test_a_part_is_the_same_cells_in_any_layout(large, layout, tmp_path):
+def test_a_part_is_the_same_cells_in_any_layout(large, layout, tmp_path, monkeypatch):
+    monkeypatch.setattr("camus.read.stored.SMALL_VALUES", 0)
     stored, source = large.copy(), tmp_path / "q.h5ad"
     scaled = large.X.multiply(1e4 / large.X.sum(axis=1).reshape(-1, 1)).tocsr().log1p()
     stored.X = {"csc": large.X.tocsc(), "dense": large.X.toarray(), "log": scaled}.get(layout, large.X)

@@ -1,6 +1,7 @@
 """What a file holds, in one shape for every format."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from camus.errors import InputError
 MAX_CELLS = 20_000_000
 MAX_FEATURES = 10_000_000
 MAX_VALUES = 20_000_000_000
+SMALL_VALUES = 8_000_000
 
 
 class SparseRows:
@@ -23,11 +25,16 @@ class SparseRows:
         if len(pointers) != n_rows + 1 or (pointers[1:] < pointers[:-1]).any() or pointers[-1] > self.data.shape[0]:
             raise ValueError("the rows of its matrix point outside it")
 
+    @cached_property
+    def _arrays(self) -> tuple[Any, Any]:
+        """A small matrix is read whole, since sampling its rows would decompress most of it anyway."""
+        return (self.data[...], self.indices[...]) if self.indptr[-1] <= SMALL_VALUES else (self.data, self.indices)
+
     def __getitem__(self, rows: slice) -> csr_array:
         pointers = self.indptr[rows.start : rows.stop + 1]
         stored, shape = slice(int(pointers[0]), int(pointers[-1])), (rows.stop - rows.start, self.shape[1])
         # Wider pointers would make scipy copy the indices to their width.
-        return csr_array((self.data[stored], self.indices[stored], (pointers - pointers[0]).astype(np.int32)), shape)
+        return csr_array((*(array[stored] for array in self._arrays), (pointers - pointers[0]).astype(np.int32)), shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,7 +51,7 @@ class Pairing:
     query: Side
     references: tuple[Side, ...]
     labels: np.ndarray
-    genes: list[str]
+    genes: np.ndarray
     links: csr_array | None
     bridge: "Pairing | None" = None
 
@@ -84,7 +84,7 @@ class Pairing:
             reference=reference,
             labels=self.labels,
             query=replace(query, x=merged, proximity=proximity, memo=query.memo if is_whole else view),
-            genes=self.genes,
+            genes=self.genes.tolist(),
             seed=seed,
             homology=None if self.links is None else Homology(references[0], query, self.links),
             bridge=self.bridge.task(scratch, seed) if self.bridge else None,

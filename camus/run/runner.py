@@ -118,8 +118,8 @@ class Runner:
         content = features.query, *features.references, features.names, labels, *used
         names = [self._stored(reference) for reference in references]
         keys = digest(query.fingerprint, *names, *content), digest(*names, *content)
-        sides = tuple(map(Side, names, features.references, rows))
-        return Pairing(*keys, Side(self._stored(query), features.query), sides, labels, features.names, links)
+        sides, genes = tuple(map(Side, names, features.references, rows)), np.array(features.names, dtype=str)
+        return Pairing(*keys, Side(self._stored(query), features.query), sides, labels, genes, links)
 
     def _lacking(self, pairing: Pairing, references: Sequence[Dataset]) -> dict[str, str]:
         query, lacking = self.inputs.query, {}
