@@ -11,6 +11,9 @@ from typing import Any
 
 from camus.errors import InputError, MethodError
 
+# This way the script's neighbours do not shadow the environment's packages.
+RUN_SCRIPT = "import runpy, sys; runpy.run_path(sys.argv.pop(), run_name='__main__')"
+
 
 @dataclass(frozen=True)
 class Environment:
@@ -47,7 +50,7 @@ class Environment:
         return " ".join(self.packages)
 
     def check(self) -> None:
-        self._call("-c", "\n".join(f"import {module}" for module in self.modules))
+        self._call("\n".join(f"import {module}" for module in self.modules), folder=self.folder)
 
     def create(self) -> None:
         running = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -67,14 +70,16 @@ class Environment:
 
         with tempfile.TemporaryDirectory(prefix="camus-") as folder:
             np.savez(Path(folder) / "input.npz", **arrays)
-            self._call(str(script.absolute()), folder=folder)
+            self._call(RUN_SCRIPT, str(script.absolute()), folder=Path(folder))
             with np.load(Path(folder) / "output.npz") as output:
                 return dict(output)
 
-    def _call(self, *arguments: str, folder: str | None = None) -> None:
-        # Isolated mode keeps our PYTHONPATH and the script's neighbours off the other interpreter's path.
-        command = [str(self._interpreter), "-I", *arguments]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    def _call(self, code: str, *arguments: str, folder: Path) -> None:
+        # Our PYTHONPATH stays behind. Isolated mode would also ignore the seed that fixes the order of sets.
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        variables["PYTHONHASHSEED"] = "0"
+        command = [str(self._interpreter), "-s", "-c", code, *arguments]
+        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, errors="replace")
         if done.returncode:
             last = done.stderr.strip().rpartition("\n")[2]
             raise MethodError(f"the {self.name} environment stopped with status {done.returncode}: {last}")

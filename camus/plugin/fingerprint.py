@@ -55,7 +55,9 @@ class _Pickler(cloudpickle.Pickler):
             return self.dispatch_table[CodeType](value.replace(co_filename="", co_firstlineno=1, co_linetable=b""))
         self.modules.add(value.__name__ if isinstance(value, ModuleType) else str(getattr(value, "__module__", "")))
         reduced = super().reducer_override(value)
-        if isinstance(value, type) and not issubclass(value, Enum) and reduced is not NotImplemented:
+        has_state = reduced is not NotImplemented and len(reduced) > 2
+        if has_state and isinstance(value, type) and not issubclass(value, Enum):
+            reduced[2][0].pop("__firstlineno__", None)
             return type, (value.__name__, value.__bases__), *reduced[2:]  # without its random id
         return reduced
 

@@ -112,6 +112,9 @@ def test_a_script_runs_in_an_environment_of_its_own(tmp_path, monkeypatch):
     script = tmp_path / "script.py"
     script.write_text("import shutil; shutil.copy('input.npz', 'output.npz')")
     assert environment.run(script, values=np.arange(3))["values"].tolist() == [0, 1, 2]
+    script.write_text("import sys; sys.exit(f'random order of sets: {sys.flags.hash_randomization}')")
+    with pytest.raises(MethodError, match="random order of sets: 0"):
+        environment.run(script)
     script.write_text("import numpy")
     with pytest.raises(MethodError, match="No module named 'numpy'"):
         environment.run(script)
