@@ -96,7 +96,7 @@ def started(query: Queries, references: References, config: Config, *, annotate:
 def _started(
     query: Queries, references: References, config: Config, out: Path | None, annotate: bool, *, whole: bool = False
 ) -> Iterator[tuple[Run, list[OpenQuery], OpenQuery | None]]:
-    """The run on the query's first part, its other parts, and the query if it is still open."""
+    """The run on the query's first part, all its parts if it has several, and the query if it is still open."""
     named = name_references(references, config)
     if saved := config.like and SavedRun.load(config.like):
         named, config = saved.sources(named), saved.settings(config)
@@ -116,25 +116,25 @@ def _started(
         modality = modality_of(opened.samples if opened else None, config)
         plan = make_plan(config.model_copy(update={"modality": modality.name}), annotate=annotate)
         executor = running.enter_context(executing(plan, len(named)))
-        first, *others = opened.parts(modality.assay, plan.config) if opened and not whole else [opened or fragments]
-        inputs = read_inputs(first, named, plan)
+        parts = opened.parts(modality.assay, plan.config) if opened and not whole else []
+        inputs = read_inputs(parts[0] if parts else opened or fragments, named, plan)
         if saved:
             saved.check(inputs)
-        if not (config.h5ad or others):  # formats that are parsed whole would stay in memory beside the run
+        if not (config.h5ad or parts):  # formats that are parsed whole would stay in memory beside the run
             files_open.close()
-            opened = first = None
+            opened = None
         if config.cache:
             with writing_to(f"the folder {config.cache}", "choose another"):
                 config.cache.mkdir(parents=True, exist_ok=True)
-        yield Run(Panel(Runner(plan, inputs, executor))), others, opened
+        yield Run(Panel(Runner(plan, inputs, executor))), parts, opened
 
 
 def _run(query: Queries, references: References, config: Config, out: Folder, *, annotate: bool) -> Result:
     folder = None if out is None else Path(out).expanduser()
     if config.h5ad and folder is None:
         raise InputError("h5ad needs a folder to write to: pass out, or use Result.add_to.")
-    with _started(query, references, config, folder, annotate) as (run, others, opened):
-        result, settings = in_parts(run, others), run.plan.config
+    with _started(query, references, config, folder, annotate) as (run, parts, opened):
+        result, settings = in_parts(run, parts) if parts else run.result(), run.plan.config
         result.run |= {"modality_inferred": not (config.modality or config.like), "working_folder": str(Path.cwd())}
         if folder is not None:
             try:

@@ -28,18 +28,16 @@ CELLS_PER_GROUP = 100
 TELLING_FEATURES = 2000
 
 
-def in_parts(first: Run, others: Sequence[OpenQuery]) -> Result:
-    """Workers run the next part's jobs while this process judges the last."""
+def in_parts(first: Run, parts: Sequence[OpenQuery]) -> Result:
+    """`first` is the run on the first of `parts`. Workers run the next part's jobs while this process judges one."""
     failed = {candidate.name for candidate in first.candidates if candidate.labels is None}
-    waiting = (_started(first, part, failed) for part in others)
-    panel = next(waiting, None)
-    result = first.result()
-    if panel is None:
-        return result
-    whole = Whole(first, result, others[0].n_cells(first.plan.modality.assay, first.plan.config))
-    while panel:
+    rows = [np.asarray(part.rows) for part in parts]
+    started = (_started(first, part, failed) for part in parts[1:])
+    panel = next(started)
+    whole = Whole(first, first.result(), rows)
+    for _ in parts[1:]:
         run = Run(panel, first)
-        panel = next(waiting, None)
+        panel = next(started, panel)
         whole.add(run, run.result())
     return whole.result()
 
@@ -52,10 +50,11 @@ def _started(first: Run, part: OpenQuery, failed: set[str]) -> Panel:
 
 
 class Whole:
-    """Gathers the parts' tables."""
+    """Gathers the parts' tables. `rows` has each part's positions in the query."""
 
-    def __init__(self, first: Run, result: Result, n_cells: int) -> None:
-        self.first, self.lead = first, replace(result, extracts=result.extracts.renumbered(first.inputs.query.rows))
+    def __init__(self, first: Run, result: Result, rows: Sequence[np.ndarray]) -> None:
+        self.first, self.rows, n_cells = first, rows, sum(map(len, rows))
+        self.lead = replace(result, extracts=result.extracts.renumbered(rows[0]))
         self.labels = {name: np.empty(n_cells, column.to_numpy().dtype) for name, column in result.labels.items()}
         self.candidates = {name: np.full(n_cells, UNKNOWN, object) for name in result.candidates.columns[1:]}
         self.seconds = pd.Series(0.0, result.ranking["candidate"])
@@ -65,7 +64,7 @@ class Whole:
         self.add(first, result)
 
     def add(self, run: Run, result: Result) -> None:
-        rows, ranking = run.inputs.query.rows, result.ranking.set_index("candidate")
+        rows, ranking = self.rows[self.n_parts], result.ranking.set_index("candidate")
         self.n_parts += 1
         for name, column in self.labels.items():
             column[rows] = result.labels[name].to_numpy()

@@ -29,7 +29,7 @@ def large():
 def test_parts_hold_each_cell_once_and_span_the_query(n_cells, size):
     config = Config(cells_per_part=size)
     with open_query(anndata.AnnData(np.ones((n_cells, 1))), config) as query:
-        parts = [np.arange(n_cells) if part.rows is None else part.rows for part in query.parts("genes", config)]
+        parts = [part.rows for part in query.parts("genes", config)] or [np.arange(n_cells)]
     assert np.array_equal(np.sort(np.concatenate(parts)), np.arange(n_cells))
     assert all(min(n_cells, size / 3) <= len(rows) <= size + 200 for rows in parts)
     assert all(rows[0] < 0.02 * n_cells and rows[-1] >= 0.98 * n_cells - 1 for rows in parts)

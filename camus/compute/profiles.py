@@ -44,7 +44,7 @@ class Profiles:
     def rivals(self) -> np.ndarray:
         """Types by genes: the highest mean among the other types."""
         second, first = np.sort(self.means, axis=0)[-2:]
-        return np.where(self.means >= first, second, first)
+        return np.asarray(np.where(self.means >= first, second, first))
 
     def exclusive_markers(self, n: int) -> np.ndarray:
         """Types by n: the genes highest in each type against every other."""

@@ -38,11 +38,11 @@ class OpenQuery:
         return sum(len(sample.assay(assay, config.query_settings.matrix).obs) for sample in self.samples)
 
     def parts(self, assay: Assay, config: Config) -> list["OpenQuery"]:
-        """Even samples of the cells, which together hold each cell once."""
+        """Even samples of the cells, which together hold each cell once; none if the query is small."""
         n_cells = self.n_cells(assay, config)
         n_parts = -(-n_cells // (config.cells_per_part or n_cells + 1))
         if n_parts < 2:
-            return [self]
+            return []
         owners = np.arange(n_cells) * (STRETCHES * n_parts) // n_cells % n_parts
         return [replace(self, rows=np.flatnonzero(owners == part)) for part in range(n_parts)]
 
