@@ -66,7 +66,7 @@ def test_human_to_mouse_pancreas(method, floor):
         case("singler", 0.85, None),
         case("celltypist", 0.6, None),
         case("scmap", 0.8, None),
-        case("came-original", 0.4, {"epochs": 150}),  # it varies between runs of one seed; chance is 0.17
+        case("came-original", 0.4, {"epochs": 150}),  # it moves widely with the seed; chance is 0.17
     ],
 )
 def test_between_human_pancreas_studies(method, floor, options):
