@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from camus.contest import SINGLE, Candidate
-from camus.errors import InputError
 from camus.labels.harmonise import Harmony, harmonise
 from camus.labels.sources import LabelSource
 from camus.labels.vocabulary import Vocabulary, recode
@@ -55,16 +54,6 @@ class Panel:
         self._columns = {
             f"{COLUMN}:{name}" if name in taken else name: labels for name, labels in inputs.query.columns.items()
         }
-
-    def check(self) -> None:
-        """Without genes or a bridge nothing ties the query to a reference, which is a fault of the input."""
-        query = self.inputs.query
-        skipped = all(job.done() and isinstance(job.result(), Failure) for _, job in self._methods)
-        if skipped and not (query.cells.n_genes or query.bridge or query.columns):
-            raise InputError(
-                f"{query.name} holds peaks, and nothing ties them to a reference's genes. Give the genes' positions "
-                "with --genes, their activity with --activity, or paired cells with --bridge-rna and --bridge-atac."
-            )
 
     def harmonise(self) -> Harmony:
         """Waits only for the pretrained models, whose types are not known before they load."""

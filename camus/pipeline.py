@@ -10,7 +10,7 @@ import numpy as np
 from camus.choose import Choice, choose
 from camus.contest import Candidate, Contest, Reference, Scores
 from camus.data import Neighbourhood
-from camus.errors import NoResultError, RunError, describe
+from camus.errors import InputError, NoResultError, RunError, describe
 from camus.estimate.assess import Assessment, assess
 from camus.labels.harmonise import Harmony
 from camus.panel import Panel
@@ -28,7 +28,6 @@ class Run:
     def __init__(self, panel: Panel, first: "Run | None" = None) -> None:
         self.panel, self.first = panel, first
         plan, inputs, runner = self.plan, self.inputs, self.runner = panel.plan, panel.inputs, panel.runner
-        panel.check()
         neighbourhood: Neighbourhood = plan.preclusterer.load()(inputs.query.cells, plan.config.seed)
         neighbourhood = replace(neighbourhood, cluster=cache(neighbourhood.cluster))
         self.harmony: Harmony = first.harmony if first else panel.harmonise()
@@ -58,7 +57,9 @@ class Run:
 
     def result(self) -> Result:
         if not self.contest.candidates:
-            raise NoResultError.of({candidate.name: candidate.status for candidate in self.candidates})
+            failure = NoResultError.of({candidate.name: candidate.status for candidate in self.candidates})
+            # Without genes or a bridge nothing ties the query to a reference, which is a fault of the input.
+            raise failure if self.inputs.query.cells.n_genes or self.inputs.query.bridge else InputError(str(failure))
         scorer = self.plan.scorer
         scores: Scores = scorer.load()(self.contest, self.plan.options_of(scorer))
         assessor = self.plan.assessor

@@ -13,9 +13,13 @@ from camus_r.requirements import find_rscript
 
 # rpy2 starts the first R on PATH as it is imported, which must be the R whose packages were found.
 os.environ["PATH"] = os.pathsep.join([str(Path(find_rscript() or "").parent), *os.get_exec_path()])
+LIBRARY_PATH = os.environ.get("LD_LIBRARY_PATH", "")
 
-from rpy2 import rinterface, robjects
-from rpy2.rinterface_lib.embedded import RRuntimeError
+from rpy2 import rinterface, robjects  # noqa: E402
+from rpy2.rinterface_lib.embedded import RRuntimeError  # noqa: E402
+
+# rpy2 exports R's library path, on which a Python started from this process may find another Python's library.
+os.environ["LD_LIBRARY_PATH"] = LIBRARY_PATH
 
 __all__ = ["genes_by_cells", "integers", "matrix", "robjects", "run"]
 

@@ -1,7 +1,9 @@
 """The contract of an annotator."""
 
+import sys
 import tempfile
 import warnings
+from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from camus.config import validate
 from camus.contest import recode
@@ -93,7 +96,14 @@ def check_annotator(method: Any, *, min_accuracy: float = 0.9, **options: Any) -
 
 def _run(annotator: Annotator, task: Task, options: dict[str, Any]) -> Prediction:
     code, typed = cloudpickle.loads(cloudpickle.dumps((annotator.code, annotator.options(**options))))
-    return run_annotator(replace(annotator, code=code).load(), Form.of(annotator), task, typed)
+    function = replace(annotator, code=code).load()
+    # On one thread, as in a worker: on more, torch adds up gradients in no fixed order.
+    with ExitStack() as undo:
+        if torch := sys.modules.get("torch"):
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        undo.enter_context(threadpool_limits(1))
+        return run_annotator(function, Form.of(annotator), task, typed)
 
 
 def _forgotten(task: Task, folder: Path | None) -> Task:
