@@ -1,3 +1,5 @@
+import re
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 import camus
 from camus.config import Config, MatrixChoice
+from camus.pipeline import Run
 from camus.read.dataset import read_reference
 from camus.read.matrix import Matrix
 from camus.read.query import open_query, read_query
@@ -74,11 +77,22 @@ def test_a_run_in_parts_gives_one_whole_result(large, reference, tmp_path, monke
         assert score == pytest.approx(camus.score(result.candidates[name], result.labels["precluster"]))
 
     entries = {path: path.stat().st_mtime_ns for path in (tmp_path / "o" / "cache").glob("*.npz")}
-    lost, _ = entries.popitem()
-    lost.unlink()
+    # The last entry is the last part's; without it and a job of the first part, only those two are done again.
+    lost = min(entries, key=entries.get), max(entries, key=entries.get)
+    for path in lost:
+        path.unlink()
+        del entries[path]
+    judged, judge = [], Run.result
+    monkeypatch.setattr(Run, "result", lambda self: judged.append(1) or judge(self))
     again = camus.annotate(large, references, "cell_type", cache=tmp_path / "o" / "cache", **QUICK | {"jobs": 2})
     pd.testing.assert_frame_equal(again.labels, result.labels)
-    assert lost.exists() and entries == {path: path.stat().st_mtime_ns for path in entries}
+    pd.testing.assert_frame_equal(again.candidates, result.candidates)
+    assert all(path.exists() for path in lost) and entries == {path: path.stat().st_mtime_ns for path in entries}
+    assert len(judged) == 2
+    stricter = camus.annotate(
+        large, references, "cell_type", cache=tmp_path / "o" / "cache", novelty_threshold=0, **QUICK
+    )
+    assert np.mean(stricter.labels["label"] == "unknown") > 0.9
 
 
 def test_equal_parts_do_not_share_their_files(reference):
@@ -89,14 +103,16 @@ def test_equal_parts_do_not_share_their_files(reference):
     assert not [warning for warning in result.warnings if "failed" in warning]
 
 
-def test_a_type_that_only_a_later_part_has_is_found(large, reference):
+def test_a_type_that_only_a_later_part_has_is_found(large, reference, tmp_path):
     kinds = large.obs["cell_type"].to_numpy()
     common, rare = large[kinds != kinds[-1]], large[kinds == kinds[-1]]
     query = anndata.concat([common[:4], rare[:4], common[4:]])
     result = camus.annotate(query, reference, "cell_type", **QUICK)
     assert result.labels["best_guess"].iloc[4:8].tolist() == [kinds[-1]] * 4
-    ranked = camus.rank(query, "cell_type", cells_per_part=1000)
-    assert ranked.labels["best_guess"].tolist() == query.obs["cell_type"].tolist()
+    for _ in range(2):  # the change is in a later part only, which must not come from the cache
+        ranked = camus.rank(query, "cell_type", cells_per_part=1000, cache=tmp_path)
+        assert ranked.labels["best_guess"].tolist() == query.obs["cell_type"].tolist()
+        query.obs.loc[query.obs_names[7], "cell_type"] = kinds[0]
 
 
 def test_a_bad_value_in_a_later_part_is_refused(large, reference, tmp_path):
@@ -119,7 +135,10 @@ def test_a_winner_that_fails_on_a_later_part_is_replaced_there(large, reference,
     result = camus.annotate(large, {"r": reference}, "cell_type", select="r:scibet", **QUICK)
     assert accuracy(result.labels["best_guess"], large) > 0.99
     assert by_candidate(result, "coverage")["r:scibet"] == pytest.approx(2 / 3, abs=0.05)
-    assert "r:scibet failed on the cells of part 2, which r:profile-match labelled: no luck" in result.warnings
+    assert any(
+        re.fullmatch("r:scibet failed on 8.. of the cells, which r:profile-match labelled: no luck", text)
+        for text in result.warnings
+    )
 
 
 def test_large_types_of_references_are_sampled_alone_and_stacked(query, large, tmp_path):

@@ -61,6 +61,7 @@ class Runner:
     def __init__(self, plan: Plan, inputs: Inputs, executor: Executor, seeds: Mapping[str, int] | None = None) -> None:
         self.plan, self.inputs, self.executor, self.scratch = plan, inputs, executor, executor.scratch
         self.seeds = dict(seeds or {})
+        self.keys: list[str] = []
         self._own: list[str] = []
         if inputs.references:  # onto the file that the workers map, which frees its memory and shares their steps
             self._own.append(fingerprint := self._stored(inputs.query))
@@ -156,6 +157,7 @@ class Runner:
         identity = digest(content, method, self.plan.config.seed)
         seed = self.seeds.setdefault(name, int(identity[:7], 16))
         job = Job(digest(identity, seed, versions), seed, code, form, options, (content, *reads), annotator.gpu)
+        self.keys.append(job.key)
         return self.executor.submit(job)
 
     def _stored(self, dataset: Dataset) -> str:
