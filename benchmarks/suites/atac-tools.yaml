@@ -11,19 +11,10 @@ config:
     stabmap-multi, scvi, multivi, cobolt, scalex, uniport, scdml, cross-modal-ae, scdart, mmd-ma, unioncom, scot-v1,
     scot-v2, pamona, knn, random,
   ]
-  # Training is cut as in atac-networks.yaml. Without these options every method runs in full.
+  # In full, each of these two would take hours of one core.
   options:
     glue: {epochs: 12}
-    glue-multi: {epochs: 2}
-    scdart: {epochs: 20}
-    scvi: {epochs: 80}
-    multivi: {epochs: 100}
-    cobolt: {epochs: 30}
-    scalex: {epochs: 80}
-    uniport: {epochs: 100}
-    cross-modal-ae: {epochs: 25}
-    mmd-ma: {epochs: 2000}
-    unioncom: {iterations: 500}
+    glue-multi: {epochs: 12}
 tasks:
   - name: snare_cortex
     query: ../../../shared/data/atac/snare_cortex/peaks.h5ad
