@@ -34,11 +34,11 @@ def in_parts(first: Run, parts: Sequence[OpenQuery]) -> Result:
     basis = digest(__version__, settings, *first.runner.keys, finished.fingerprint, lead.label_map.to_csv())
     first.forget_cells()
     for _ in parts[1:]:
-        query, runner = panel.inputs.query, panel.runner
+        query = panel.inputs.query
         key = digest(basis, query.fingerprint, *(column.codes for column in query.columns.values()))
         if content := cache.get(key):
             panel.singles(first.harmony.vocabulary)  # no job may be left reading the part
-            runner.release()
+            panel.runner.release()
             panel = next(started, panel)
             whole.add(Finished.decode(content), query)
             continue
@@ -48,7 +48,6 @@ def in_parts(first: Run, parts: Sequence[OpenQuery]) -> Result:
         if not finished.failures:
             cache.put(key, finished.encode())
         whole.add(finished, query)
-        del query
         run.forget_cells()
     return whole.result(first.assessment)
 

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array, eye_array
 
 from camus.compute import one_hot, sample_per_group, scale_rows
 from camus.contest import Contest
+from camus.estimate.status import NOVEL
 from camus.inputs import Inputs
 
 GRAPH_CELLS, TISSUE_CELLS = 5_000, 16_000
@@ -18,7 +19,7 @@ MAX_PLANES = 100
 
 def cell_map(contest: Contest, inputs: Inputs, labels: pd.DataFrame) -> pd.DataFrame:
     rng, coordinates = np.random.default_rng(contest.seed), contest.query.coordinates
-    groups = labels.groupby(["best_guess", labels["status"] == "novel"], observed=True).ngroup().to_numpy()
+    groups = labels.groupby(["best_guess", labels["status"] == NOVEL], observed=True).ngroup().to_numpy()
     rows = sample_keeping_rare(groups, GRAPH_CELLS if coordinates is None else TISSUE_CELLS, rng)
     if coordinates is None:
         x, y = graph_layout(contracted(contest.graph, rows), rng).T

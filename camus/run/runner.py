@@ -111,8 +111,9 @@ class Runner:
         features, links = shared_features(matches), matches[0].links if len(matches) == 1 else None
         used = () if links is None else links.nonzero()
         rows: list[np.ndarray | None] = [None] * len(references)
-        sampled = sample_types(labels, self.plan.config.reference_cells_per_type or 0)
-        if len(references) > 1 and len(sampled) < len(labels):
+        per_type = self.plan.config.reference_cells_per_type or 0
+        # A single reference was sampled when it was read.
+        if len(references) > 1 and len(sampled := sample_types(labels, per_type)) < len(labels):
             starts = np.cumsum([0, *(len(reference.cells) for reference in references)])
             rows = [sampled[(sampled >= start) & (sampled < stop)] - start for start, stop in pairwise(starts)]
             labels, used = labels[sampled], (sampled,)
